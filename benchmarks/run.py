@@ -1,0 +1,246 @@
+"""Measure all that docs/performance.md reports: python benchmarks/run.py [PART ...]
+
+Each part's figures replace its entry in results.json, from which report.py writes the tables.
+Leave the machine idle while it runs.
+"""
+
+import json
+import os
+import random
+import statistics
+import sys
+import time
+from functools import cache
+from pathlib import Path
+
+import report
+import torch
+from measure import best_of, run
+from peer import TRIALS, Peer
+
+import wordbyword
+from wordbyword.corpora.download import cache_folder
+from wordbyword.models.bigram import BigramNetwork
+from wordbyword.models.counts import add_k, count_bigrams, kneser_ney, perplexity
+from wordbyword.text.monolingual import bigrams, prepare_text
+from wordbyword.training.bigram import train_on_counts, train_per_sentence
+from wordbyword.training.language_model import model_perplexity, train_language_model
+
+WORK = Path(__file__).resolve().parent.parent / ".benchmarks"
+COMMAND = [sys.executable, "-m", "wordbyword"]
+
+
+@cache
+def tatoeba():
+    return wordbyword.prepare(wordbyword.load_pairs("tatoeba"))
+
+
+def train(name, *options, beams=(1,), device="cpu"):
+    """Train through the command, as a user would, and score on the run's test split."""
+    out = WORK / "runs" / name
+    done = run([*COMMAND, "train", "--out", out, "--overwrite", "--device", device, *options])
+    translator = wordbyword.load(out, device)
+    result = {
+        "parameters": translator.size,
+        "steps": translator.history.steps,
+        "seconds": done.seconds,
+        "loop_seconds": translator.history.seconds,
+        "peak_mb": done.peak_mb,
+    }
+    for beam in beams:
+        result[f"bleu_{beam}"] = wordbyword.evaluate_run(translator, beam=beam)["bleu"]
+    print(name, result, flush=True)
+    return result
+
+
+def speed(translate, count):
+    return {f"beam_{beam}": count / translate(beam) for beam in (1, 5)}
+
+
+def peer():
+    eole, test, results = Peer(WORK, tatoeba()), tatoeba().pairs.test, {}
+    for name, changes in {"tuned": TRIALS["tuned"], "reference": ()}.items():
+        results[name] = eole.train(*changes)
+        for beam in (1, 5):
+            results[name][f"bleu_{beam}"] = eole.translate(test, beam)[0].bleu
+    results["sentences_a_second"] = speed(
+        lambda beam: min(eole.translate(test, beam, batch)[1] for batch in (64, 256, 1024)),
+        len(test),
+    )
+    return results
+
+
+def peer_tuning():
+    eole, validation = Peer(WORK, tatoeba()), tatoeba().pairs.validation
+    return {
+        name: eole.train(*changes) | {"bleu": eole.translate(validation)[0].bleu}
+        for name, changes in TRIALS.items()
+    }
+
+
+def presets():
+    results = {
+        preset: [
+            train(preset, "--preset", preset, "--seed", seed, beams=(1, 5)) for seed in range(3)
+        ]
+        for preset in ("quick", "lesson")
+    }
+    for name, options in {
+        "encoder-decoder": ["--model", "encoder-decoder"],
+        "additive": ["--attention", "additive"],
+        "transformer": ["--model", "transformer"],
+    }.items():
+        results[name] = [train(name, *options, beams=(1, 5))]
+    return results
+
+
+def best():
+    return [train("best", "--preset", "best", beams=(1, 5))]
+
+
+def best_transformer():
+    return [train("best-transformer", "--preset", "best", "--model", "transformer", beams=(1, 5))]
+
+
+def decoding():
+    """Needs the runs that `presets` leaves."""
+    sentences, results = [pair.source for pair in tatoeba().pairs.test], {}
+    for name in ("lesson", "transformer"):
+        model = wordbyword.load(WORK / "runs" / name, "cpu")
+        results[name] = speed(
+            lambda beam, m=model: best_of(3, lambda: m.translate(sentences, beam)), len(sentences)
+        )
+        for beam in (1, 5):
+            each = [
+                best_of(1, lambda m=model, s=s, b=beam: m.translate(s, b)) for s in sentences[::6]
+            ]
+            results[name][f"one_{beam}_ms"] = 1000 * statistics.median(each)
+    return results
+
+
+def bigram():
+    text = prepare_text(wordbyword.load_sentences("brown"))
+    size, validation, test = len(text.vocabulary), bigrams(text.validation), bigrams(text.test)
+    network = BigramNetwork(size)
+    seconds = best_of(1, lambda: train_per_sentence(network, text.train, progress=False))
+    results = {"sgd": {"seconds": seconds, "perplexity": perplexity(network.table(), *test)}}
+
+    pairs = bigrams(text.train)
+    network, trace, started = BigramNetwork(size), [], time.perf_counter()
+    counts, spent = count_bigrams(*pairs, size), 0.0
+    for step in train_on_counts(network, counts):
+        spent += time.perf_counter() - started
+        table = network.table()  # scoring is not timed
+        trace.append((perplexity(table, *validation), perplexity(table, *test), spent, step))
+        if step == 150:
+            break
+        started = time.perf_counter()
+    for name, (_, score, seconds, step) in {
+        "reached": next(point for point in trace if point[1] <= 61.9),
+        "stopped": min(trace),
+    }.items():
+        results[name] = {"seconds": seconds, "perplexity": score, "steps": step}
+    for name, table in {"add_0.1": add_k(counts, 0.1), "kneser_ney": kneser_ney(counts)}.items():
+        results[name] = {"perplexity": perplexity(table, *test)}
+    model, history = train_language_model(text, epochs=2, device="cpu", progress=False)
+    results["gru"] = {"seconds": history.seconds, "perplexity": model_perplexity(model, text.test)}
+    return results
+
+
+def interfaces():
+    """Needs the runs that `presets` leaves."""
+    prepare = "import wordbyword as w; w.prepare(w.load_pairs('tatoeba'))"
+    translate = [*COMMAND, "translate", WORK / "runs" / "lesson"]
+    many = "".join(pair.source + "\n" for pair in tatoeba().corpus.pairs)
+    commands = {
+        "help": ([*COMMAND, "--help"], None),
+        "prepare": ([sys.executable, "-c", prepare], None),
+        "translate_one": (translate, "Where is my umbrella?\n"),
+        "translate_all": (translate, many),
+        "evaluate": ([*COMMAND, "evaluate", WORK / "runs" / "lesson"], None),
+    }
+    return {
+        name: min(run(command, stdin=stdin).seconds for _ in range(3))
+        for name, (command, stdin) in commands.items()
+    }
+
+
+def scale():
+    """One epoch on Tatoeba, and on ten copies of it that numbers make distinct."""
+    results, rng = {}, random.Random(0)
+    for copies in (1, 10):
+        path = WORK / f"times-{copies}.tsv"
+        with path.open("w", encoding="utf-8") as file:
+            for copy in range(copies):
+                for pair in rng.sample(tatoeba().corpus.pairs, len(tatoeba().corpus.pairs)):
+                    file.write(f"{copy} {pair.source}\t{copy}{pair.target}\n")
+        results[copies] = train(
+            "scale", "--data", path, "--set", "epochs=1", "--preset", "quick", beams=()
+        )
+    return results
+
+
+def precision():
+    """`quick` in each precision."""
+    quick = ["--preset", "quick"]
+    return {
+        name: train("precision", *quick, "--set", f"precision={name}")
+        for name in ("bfloat16", "float32")
+    }
+
+
+def languages():
+    swedish = ["--data", cache_folder() / "swe.txt", "--languages", "en,sv"]
+    directions = {
+        "English → Swedish": swedish,
+        "Swedish → English": [*swedish, "--reverse"],
+        "Chinese → English": ["--reverse"],
+    }
+    if not swedish[1].exists():
+        raise SystemExit(f"put ManyThings' English-Swedish pairs at {swedish[1]}")
+    return {
+        name: {
+            p: train("language", *options, "--preset", p, beams=(1, 5)) for p in ("quick", "lesson")
+        }
+        for name, options in directions.items()
+    }
+
+
+def cuda():
+    """`lesson` on a GPU, in its default precision and in float32."""
+    return {
+        "gpu": torch.cuda.get_device_name(),
+        "auto": train("cuda", device="cuda"),
+        "float32": train("cuda", "--set", "precision=float32", device="cuda"),
+    }
+
+
+USUAL = [
+    peer,
+    presets,
+    decoding,
+    interfaces,
+    bigram,
+    scale,
+    precision,
+    languages,
+    best,
+    best_transformer,
+]
+
+if __name__ == "__main__":
+    os.environ["WORDBYWORD_CORPUS"] = "real"
+    parts = {part.__name__.replace("_", "-"): part for part in [*USUAL, peer_tuning, cuda]}
+    if unknown := set(sys.argv[1:]) - set(parts):
+        raise SystemExit(f"unknown part {unknown.pop()}: choose from {', '.join(parts)}")
+    WORK.mkdir(exist_ok=True)
+    for part in [parts[name] for name in sys.argv[1:]] or USUAL:
+        measured = part()
+        results = json.loads(report.RESULTS.read_text()) if report.RESULTS.exists() else {}
+        results[part.__name__] = measured
+        text = json.dumps(
+            json.loads(json.dumps(results), parse_float=lambda x: round(float(x), 3)), indent=1
+        )
+        report.RESULTS.write_text(text + "\n")
+        print(part.__name__, "done", flush=True)
+    report.write()

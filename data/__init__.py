@@ -1,0 +1,1 @@
+"""What ships with the package. This file lets importlib.resources find the folder."""

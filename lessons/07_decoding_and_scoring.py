@@ -1,0 +1,453 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 07 · Decoding and scoring
+#
+# **Which output, and how good?**
+#
+# A model gives probabilities, and not a translation. Something must still *choose* a sentence,
+# and something must judge it. Neither step involves any learning, and each can move a reported
+# score by more than a change of model does. You will be able to
+#
+# - run beam search on paper and in code, and say why it needs a length penalty;
+# - compute BLEU from scratch, and get the standard tool's number;
+# - put an interval on a score, and find out what the score hides.
+#
+# The lesson runs in about a minute.
+
+# %% tags=["settings"]
+from wordbyword.teaching import Lesson
+
+lesson = Lesson(
+    corpus="tatoeba",  # or "phrasebook", or the path of your own file
+    reverse=False,  # True translates the other way
+    seed=0,
+    preset="lesson",  # or "quick", or "best"
+    device="auto",
+)
+
+# %%
+from collections import Counter
+
+import numpy as np
+import sacrebleu
+import torch
+
+from wordbyword.special_tokens import PAD
+from wordbyword.teaching import (
+    annotated,
+    check,
+    diagrams,
+    explore,
+    hint,
+    plots,
+    show_source,
+    snapshot,
+    solution,
+    table,
+    yours,
+)
+from wordbyword.teaching.from_scratch import bleu, next_tokens_of, plain_beam_search
+from wordbyword.text.batches import pad, shift
+from wordbyword.translation.scoring import Evaluation, bleu_metric
+from wordbyword.translation.search import beam_search, greedy_search
+
+data = lesson.data()
+translator = lesson.train(data, "attention")
+
+# %% [markdown]
+# ## The best first word is not always the best start
+#
+# We want the sentence with the highest probability, and there are about $V^T$ to choose from.
+# Greedy decoding looks at one. Here is a toy model, in English so that we can read it: for each
+# beginning, the probability of each next token.
+
+# %%
+toy = {
+    (): {"a": 0.5, "the": 0.4, "one": 0.1},
+    ("a",): {"cat": 0.4, "dog": 0.35, "bird": 0.25},
+    ("the",): {"cat": 0.9, "dog": 0.1},
+}
+
+
+def toy_model(path):
+    return toy.get(path, {"</s>": 1.0})
+
+
+# %% [markdown]
+# **Predict, then run.** What does greedy decoding write? Which sentence is the likeliest?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# Greedy takes "a" (0.5) and then "cat", for $0.5 \times 0.4 = 0.20$. But "the cat" has
+# $0.4 \times 0.9 = 0.36$. It was lost at the first step.
+#
+# </details>
+#
+# **Beam search** keeps the $K$ likeliest beginnings, called **beams**. At each step it extends
+# every beam by every token, and keeps the best $K$ of all those. A beam that writes EOS is set
+# aside as finished. With $K = 1$ it is greedy decoding. Here is $K = 2$; each box shows the
+# probability of the whole path to it.
+
+# %%
+finished, tree = plain_beam_search(toy_model, width=2)
+diagrams.search_tree(tree)
+print("greedy:", *plain_beam_search(toy_model, width=1)[0][0])
+print("beam 2:", *finished[0])
+
+# %%
+show_source(plain_beam_search)
+
+# %% [markdown]
+# The course's real search does the same for hundreds of sentences at once, and adds
+# log-probabilities where this one multiplies probabilities. Its heart is one step.
+#
+# ### Exercise: one step of the beam
+#
+# `tensor.topk(k)` gives the $k$ largest entries along the last axis, and their places.
+
+
+# %% tags=["exercise"]
+def extend(totals, log_probabilities):
+    """Extend K beams with totals (B, K) by every token (B, K, V), and keep the best K.
+
+    Return three (B, K) tensors, best first: the new totals, the beam each came from, its token.
+    """
+    raise NotImplementedError
+
+
+check(extend)
+
+# %% [markdown]
+# Now that step drives the real search on the real model. The plain version should find the same
+# translations.
+
+# %%
+probes = lesson.probes(data)
+sentence = probes[0].source
+source = pad([data.source.encode(sentence)], translator.device)
+found = beam_search(translator.model, source, width=4, extend=yours(extend))[0]
+print(sentence)
+table(
+    ["translation", "log-probability", "per token"],
+    [
+        (annotated(data.target.decode(h.ids), data.target.language), h.log_probability, h.score)
+        for h in found
+    ],
+)
+
+plain, _ = plain_beam_search(next_tokens_of(translator, sentence, most=4), width=4)
+lesson.conclude(
+    {path[:-1] for path in plain} == {tuple(data.target.vocabulary.decode(h.ids)) for h in found},
+    "The plain search and the batched one find the same four translations.",
+    "The plain search and the batched one differ on this sentence.",
+)
+
+# %% [markdown]
+# ### The length penalty
+#
+# Every token multiplies the probability by a number below 1, so the likeliest sentence tends to
+# be one that stops too soon. Four tokens at 0.5 each give 0.06, and beat eight better ones at
+# 0.7 each, which give 0.058. So finished sentences are ranked by
+#
+# $$
+# \text{score} = \frac{\log P(\text{target} \mid \text{source})}{T^{\,a}}
+# $$
+#
+# where the **length penalty** $a$ is 0 for the raw probability, and 1, our default, for the
+# mean per token. $K$ and $a$ are settings, so we try them on the validation set.
+
+# %%
+held_out, widths = data.pairs.validation, [1, 2, 5, 10]
+tried = {
+    (a, k): translator.evaluate(held_out, beam=k, length_penalty=a) for a in (0, 1) for k in widths
+}
+plots.lines(
+    {f"length penalty {a}": (widths, [tried[a, k].bleu for k in widths]) for a in (0, 1)},
+    xlabel="beam width K",
+    ylabel="validation BLEU",
+    xticks=widths,
+    title=data.corpus.name,
+)
+
+
+def relative_length(result):
+    return sum(map(len, result.hypotheses)) / sum(map(len, result.references))
+
+
+raw, penalised = relative_length(tried[0, 10]), relative_length(tried[1, 10])
+lesson.conclude(
+    raw < penalised,
+    f"With no penalty a wide beam writes {raw:.0%} of the references' length; with it, "
+    f"{penalised:.0%}.",
+    "Here the penalty does not make the output longer.",
+    certain=not data.corpus.synthetic,
+)
+
+# %% [markdown]
+# ### Living with its own mistakes
+#
+# Teacher forcing showed the decoder only true beginnings. In use it reads its own, and one slip
+# leads it where it has never been. This is **exposure bias**. Compare how often token $t$
+# equals the reference's, when the model has read the true tokens before it and when it has read
+# its own.
+
+# %%
+sources, targets = zip(*data.validation[:500])
+source, wanted = pad(sources, translator.device), pad(targets, translator.device)
+with torch.no_grad():
+    forced = translator.model(source, shift(wanted)).argmax(dim=-1)
+T = min(10, wanted.shape[1])
+free = pad([*greedy_search(translator.model, source), [PAD] * T], translator.device)[:-1]
+
+
+def agreement(written):
+    real = wanted[:, :T] != PAD
+    return np.arange(1, T + 1), (
+        ((written[:, :T] == wanted[:, :T]) & real).sum(0) / real.sum(0)
+    ).cpu()
+
+
+plots.lines(
+    {"reading the true tokens": agreement(forced), "reading its own": agreement(free)},
+    xlabel="position t",
+    ylabel="share equal to the reference",
+    ylim=(0, 1.02),
+    title=data.corpus.name,
+)
+
+# %% [markdown]
+# The curves start together and then part. Do not put all of that gap down to exposure bias: a
+# *right* translation in other words also disagrees with the reference from its first difference
+# onwards. Matching by position is plainly a poor way to mark a translation. We need a better
+# one.
+#
+# ## BLEU
+#
+# An **n-gram** is a run of $n$ tokens. BLEU asks what share of the n-grams in the
+# **hypothesis** (the model's translation) occur *anywhere* in the reference. That share is the
+# **precision** $p_n$. Unigrams test the choice of words, and longer n-grams test their order.
+#
+# Take the reference "the cat sat on the mat".
+#
+# | hypothesis | $p_1$ | $p_2$ | $p_3$ | $p_4$ |
+# |---|---|---|---|---|
+# | the cat sat on a mat | 5/6 | 3/5 | 2/4 | 1/3 |
+# | the the the the the the | 2/6 | 0/5 | 0/4 | 0/3 |
+# | the cat sat on | 4/4 | 3/3 | 2/2 | 1/1 |
+#
+# The last two rows are cheats, and BLEU has a defence against each. An n-gram's matches are
+# **clipped** to the number of times that the reference has it, so six "the"s earn only two. And
+# a hypothesis of length $\ell$ that is shorter than the reference's $r$ pays a **brevity
+# penalty**:
+#
+# $$
+# \text{BLEU} = 100 \cdot \min\big(1,\, e^{1 - r/\ell}\big) \cdot (p_1 \, p_2 \, p_3 \,
+# p_4)^{1/4}
+# $$
+#
+# ### Exercise: clipped matches
+
+
+# %% tags=["exercise"]
+def clipped_matches(hypothesis, reference, n):
+    """How many n-grams of one token list are in the other, each at most as often as it is there."""
+    raise NotImplementedError
+
+
+check(clipped_matches)
+
+# %% [markdown]
+# For a test set, the matches, totals and lengths are added up over all the sentences *before*
+# dividing. BLEU is not a mean of sentence scores.
+
+# %%
+show_source(bleu)
+
+# %% [markdown]
+# **Predict, then run.** The hypothesis is "thank you ." and so is the reference. What is the
+# BLEU of that one sentence?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# Zero. Three tokens hold no 4-gram, so there are no 4-gram matches, and the product is 0. BLEU
+# is made for whole test sets.
+#
+# </details>
+
+# %%
+reference = ["the", "cat", "sat", "on", "the", "mat"]
+for hypothesis in ["the cat sat on a mat", "the the the the the the", "the cat sat on"]:
+    print(f"{bleu([hypothesis.split()], [reference]):5.1f}  {hypothesis}")
+print(f"{bleu([['thank', 'you', '.']], [['thank', 'you', '.']]):5.1f}  thank you .")
+
+# %% [markdown]
+# BLEU depends on how text is cut into tokens, so scores compare only if they were cut alike.
+# **sacreBLEU** is the standard tool because it does the cutting itself, and gives a
+# **signature** that says how. Given the same tokens, our function should give its number.
+
+# %%
+result = translator.evaluate(data.pairs.test)
+report = result.report()
+cut = bleu_metric(data.target.language).tokenizer
+ours = bleu(
+    [cut(h).split() for h in result.hypotheses], [cut(r).split() for r in result.references]
+)
+
+print(report["bleu_signature"])
+lesson.conclude(
+    abs(ours - report["bleu"]) < 1e-6,
+    f"Our BLEU on {data.corpus.name}, {ours:.4f}, equals sacreBLEU's, {report['bleu']:.4f}.",
+    f"Ours is {ours:.4f} and sacreBLEU's is {report['bleu']:.4f}: it smooths an order "
+    "that has no matches.",
+)
+
+# %% [markdown]
+# ### Bug hunt: calling sacreBLEU
+#
+# Two mistakes are easy to make with Chinese, and neither raises an error.
+
+
+# %% tags=["exercise"]
+def chinese_bleu(hypotheses, references):
+    """Corpus BLEU, given one reference string for each hypothesis string."""
+    return sacrebleu.corpus_bleu(hypotheses, references).score
+
+
+check(chinese_bleu)
+
+# %% [markdown]
+# ### What BLEU cannot see
+#
+# **chrF** matches n-grams of *characters*, and also asks how much of the reference was covered.
+# It gives part marks for a nearly right word, which matters where words have many forms.
+# Neither score knows what anything means.
+
+# %%
+truth = "She did not buy the red hat yesterday."
+attempts = {
+    "the opposite meaning": "She did buy the red hat yesterday.",
+    "right, in other words": "Yesterday she didn't purchase that red hat.",
+}
+scored = {
+    kind: Evaluation("example", "en", [""], [attempt], [truth])
+    for kind, attempt in attempts.items()
+}
+print("reference:", truth)
+table(
+    ["", "hypothesis", "BLEU", "chrF"],
+    [(kind, attempts[kind], s.bleu, s.chrf) for kind, s in scored.items()],
+)
+
+# %% [markdown]
+# ## Is the difference real?
+#
+# A test set is a sample, and another would give another score. The bootstrap imitates taking
+# other samples by drawing from the one we have, with repeats. To compare two systems, it scores
+# *both on the same draw*. A draw with many hard sentences then lowers both scores, and cancels
+# out of their difference. This is the **paired** bootstrap.
+
+# %%
+with_beam = translator.evaluate(data.pairs.test, beam=5)
+gain = with_beam.gain_over(result)
+table(
+    ["", f"test BLEU on {data.corpus.name}, with 95% interval"],
+    [("greedy", result.interval()), ("beam 5", with_beam.interval()), ("difference, paired", gain)],
+)
+lesson.conclude(
+    gain.low > 0,
+    f"Beam search gains {gain} BLEU. The interval of the difference is above zero, so the "
+    "gain is real.",
+    f"Beam search changes BLEU by {gain}. This test set cannot show that it helps.",
+    certain=not data.corpus.synthetic,
+)
+
+# %% [markdown]
+# The two separate intervals may overlap while the paired one is clear of zero. It is the paired
+# one that answers the question.
+#
+# ## Read the errors
+#
+# A score tells you how much is wrong, and never what. So form a guess, and split the validation
+# set to test it.
+
+# %%
+checked = tried[1, 5]
+
+
+def repeats(text):
+    tokens = data.target.tokens(text)
+    return any(count > 1 for count in Counter(zip(tokens, tokens[1:])).values())
+
+
+guesses = {
+    "all sentences": lambda i: True,
+    "the source has an unknown word": lambda i: translator.unknown_words(checked.sources[i]),
+    "the output repeats a bigram": lambda i: repeats(checked.hypotheses[i]),
+    "the output is under 70% of the length": lambda i: (
+        len(checked.hypotheses[i]) < 0.7 * len(checked.references[i])
+    ),
+    "the output equals the reference": lambda i: checked.hypotheses[i] == checked.references[i],
+}
+rows = {name: [i for i in range(len(held_out)) if holds(i)] for name, holds in guesses.items()}
+table(
+    ["group", "sentences", "BLEU"],
+    [(name, len(r), checked.subset(r).bleu if r else "") for name, r in rows.items()],
+)
+
+# %% [markdown]
+# Then read some. Run the next cell, and mark each line yourself: wrong, or right in other
+# words?
+
+# %% tags=["corpus-rows"]
+language = data.target.language
+table(
+    ["source", "reference", "model"],
+    [
+        (
+            checked.sources[i],
+            annotated(checked.references[i], language),
+            annotated(checked.hypotheses[i], language),
+        )
+        for i in range(0, len(held_out), len(held_out) // 8 + 1)
+    ],
+)
+
+# %% [markdown]
+# ## Explore
+#
+# Move the beam's slider, and watch which alternatives come and go. Below it is a still picture,
+# for readers with no kernel.
+
+# %%
+explore({"attention": translator}, probes[0].source)
+
+# %%
+snapshot({"attention": translator}, probes[len(probes) // 2].source)
+
+# %% [markdown]
+# ## Recap
+#
+# - Beam search keeps $K$ beginnings alive, and needs a length penalty. A wider beam soon stops
+#   helping.
+# - BLEU is clipped n-gram precision with a brevity penalty, over a whole test set. Report its
+#   signature.
+# - Trust a difference only if its paired interval is clear of zero, and read the output in any
+#   case.
+#
+# **What is still wrong.** Search can only find what the model already believes. To do better we
+# need a better model, and there is no shortage of advice on how to get one. Now that we can
+# measure, [lesson 08](08_better_translators.ipynb) puts that advice to the test.
+#
+# **Sources.** Papineni, Roukos, Ward and Zhu, *BLEU: a method for automatic evaluation of
+# machine translation* (2002). Koehn, *Statistical significance tests for machine translation
+# evaluation* (2004). Popović, *chrF* (2015). Post, *A call for clarity in reporting BLEU
+# scores* (2018).

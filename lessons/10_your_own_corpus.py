@@ -1,0 +1,312 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 10 · Your own corpus
+#
+# **Does it work on my language?**
+#
+# Nothing in our models knows English or Chinese. This lesson goes the whole way from a file to
+# a saved translator and an honest report, with the plain calls that you would use outside the
+# course. To show that nothing was fitted to one direction, it translates from Chinese into
+# English. You will be able to
+#
+# - read your own file, and check what was understood of it;
+# - choose between words and subwords;
+# - train, save, reload and report, on a CPU or a GPU.
+#
+# The lesson runs in about a minute.
+
+# %% tags=["settings"]
+from wordbyword.teaching import Lesson
+
+lesson = Lesson(
+    corpus="tatoeba",  # or "phrasebook", or the path of your own file
+    reverse=False,  # this lesson turns the corpus round; True turns it back
+    seed=0,
+    preset="lesson",  # or "quick", or "best"
+    device="auto",
+)
+
+# %%
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import wordbyword
+from wordbyword.teaching import check, explore, hint, plots, snapshot, solution, table
+from wordbyword.training.devices import choose_device, choose_precision
+
+scratch = tempfile.TemporaryDirectory()  # deleted when the kernel stops
+folder = Path(scratch.name)
+
+# %% [markdown]
+# ## Read a file
+#
+# A corpus is a text file with a sentence and its translation on each line, with a tab between
+# them. A spreadsheet's CSV will do, and so will a zip from
+# [ManyThings](https://www.manythings.org/anki/), which has dozens of languages, or two files
+# whose lines correspond. Here is a small and untidy one.
+#
+# **Predict, then run.** How many pairs are in it?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# Three. The header, the empty row and the row with no translation are skipped, and each is
+# reported with its line number. The quotation marks are the spreadsheet's, protecting a comma,
+# so they are removed.
+#
+# </details>
+
+# %%
+(folder / "mine.csv").write_text(
+    """English,Swedish
+The kettle is hot.,Vattenkokaren är varm.
+"Yes, I am 18.","Ja, jag är 18."
+,
+Who is there?,
+We live on an island.,Vi bor på en ö.
+""",
+    encoding="utf-8",
+)
+mine = wordbyword.load_pairs(folder / "mine.csv", languages="en,sv")
+table(["line", "source", "target"], [(pair.line, pair.source, pair.target) for pair in mine.pairs])
+table(["skipped line", "reason"], mine.skipped)
+
+# %% [markdown]
+# Always look before you train. From a terminal, `wordbyword data FILE` prints such a report.
+# Three pairs are of course too few: it takes 100 to make a split, and lesson 08's learning
+# curve shows that it takes thousands to make a translator. So we go on with the corpus in the
+# settings cell, turned round.
+
+# %%
+corpus = lesson.data().corpus.reverse()
+by_words = wordbyword.prepare(corpus, script=lesson.script)
+print(by_words)
+
+# %% [markdown]
+# The split has changed, because it goes by the source sentence. The rules for spacing, capitals
+# and BLEU's tokeniser follow each language to its new side.
+#
+# ## Subwords
+#
+# English is now the language to be written, and a model cannot write a word that is not in its
+# vocabulary. It is worse in Finnish or Turkish, where one verb has hundreds of forms.
+# Characters would solve that, at the price of very long sequences.
+#
+# **Byte-pair encoding** (BPE) finds a middle way. Start from characters. Find the commonest
+# pair of neighbouring pieces, merge it into one piece, and repeat. Common words end up whole,
+# and rare ones are spelled from parts.
+#
+# Suppose that "low" occurs 5 times, "slow" 2 times and "lot" 3 times. The pair (l, o) occurs 10
+# times and (o, w) 7 times, so "lo" is the first merge. Then (lo, w) has 7, and "low" is the
+# second. "Slow" is now s + low.
+#
+# ### Exercise: count the neighbours
+
+
+# %% tags=["exercise"]
+def pair_counts(word_counts):
+    """From {("l", "o", "w"): 5, ...} make {("l", "o"): 5, ("o", "w"): 5, ...}."""
+    raise NotImplementedError
+
+
+check(pair_counts)
+
+# %% [markdown]
+# ### Exercise: merge a pair
+
+
+# %% tags=["exercise"]
+def merge(pieces, pair):
+    """A new list of pieces, in which each occurrence of `pair` has become one piece."""
+    raise NotImplementedError
+
+
+check(merge)
+
+# %% [markdown]
+# Those two functions in a loop are the whole algorithm. The SentencePiece library runs it fast.
+# It writes the space before a word as "▁", so that pieces can be joined again with no rules at
+# all.
+#
+# **Predict, then run.** With more merges, what happens to the vocabulary, and what to the
+# length of a sentence?
+#
+# <details>
+# <summary>Answer</summary>
+#
+# Each merge adds one piece to the vocabulary and can only shorten sentences. The first few
+# hundred do most of the shortening.
+#
+# </details>
+
+# %%
+merges = [100, 500, 2000]
+by_pieces = {n: wordbyword.prepare(corpus, script=lesson.script, subwords=n) for n in merges}
+example = "The librarians were unhappily repainting."
+
+
+def summary(name, data):
+    length = sum(len(target) for _, target in data.train) / len(data.train)
+    tokens = data.target.vocabulary.decode(data.target.encode(example))
+    return name, len(data.target.vocabulary), length, " ".join(tokens)
+
+
+table(
+    ["target cut into", "vocabulary", "tokens a sentence", "example"],
+    [summary(f"{n} merges", data) for n, data in by_pieces.items()] + [summary("words", by_words)],
+)
+
+# %% [markdown]
+# Subwords remove UNK. Whether they raise the score is a question for lesson 08's method. Both
+# models are scored on whole sentences against the same references, so the different
+# vocabularies do not spoil the comparison, as they would for perplexity.
+
+# %%
+run = {"seed": lesson.seed, "device": lesson.device}
+candidates = {"words": by_words, "subwords": by_pieces[2000]}
+trials = {
+    name: wordbyword.train(data, preset="quick", **run).evaluate(by_words.pairs.validation)
+    for name, data in candidates.items()
+}
+gain = trials["subwords"].gain_over(trials["words"])
+choice = "subwords" if gain.low > 0 else "words"
+lesson.conclude(
+    gain.low > 0,
+    f"On {corpus.name}, subwords gain {gain} BLEU, so we use them.",
+    f"On {corpus.name}, subwords change BLEU by {gain}. That is no clear gain, so we keep "
+    "whole words.",
+    certain=False,
+)
+
+# %% [markdown]
+# ## Train and save
+#
+# With `out`, the run is saved as it goes. If you press stop, you keep the model so far. If the
+# machine dies, `wordbyword.resume(path)` carries on from the last save.
+
+# %%
+data = candidates[choice]
+translator = wordbyword.train(data, "attention", lesson.preset, out=folder / "run", **run)
+print(translator)
+plots.training_curves({"attention": translator.history}, corpus.name)
+
+# %% [markdown]
+# A **run** is a folder. Weights alone would be useless, because nobody could say which token is
+# id 417. So it also holds the vocabularies, the text settings, the config and a fingerprint of
+# the corpus. To keep one, give `out` a folder of your own: this one is temporary.
+
+# %%
+table(
+    ["file", "kB"],
+    [(path.name, path.stat().st_size // 1000) for path in sorted((folder / "run").iterdir())],
+)
+
+reloaded = wordbyword.load(folder / "run", device=lesson.device)
+probes = lesson.probes(data)
+sources = [probe.source for probe in probes]
+lesson.conclude(
+    reloaded.translate(sources) == translator.translate(sources),
+    "The reloaded run translates exactly as the trained one does.",
+    "The reloaded run translates differently.",
+)
+lesson.show_translations(data, {"the model": reloaded}, beam=5)
+
+# %% [markdown]
+# ### Bug hunt: how long may a translation be?
+#
+# People will give a saved model longer sentences than it was trained on.
+
+
+# %% tags=["exercise"]
+def output_limit(source_length, longest_in_training):
+    """The most tokens to write: six for each source token, and ten more."""
+    return min(6 * source_length + 10, longest_in_training)
+
+
+check(output_limit)
+
+# %% [markdown]
+# ### On a GPU
+#
+# `device="auto"` uses an NVIDIA GPU if PyTorch can see one. The loop is the same. The corpus is
+# moved to the GPU once, and the matrix products are done in 16-bit numbers where the hardware
+# is built for them, while the weights stay in 32 bits. This is **mixed precision**. A run that
+# was trained on one kind of device loads on the other.
+
+# %%
+device = choose_device(lesson.device)
+print(f"This run used {device}, with products in {choose_precision('auto', device)}.")
+
+# %% [markdown]
+# ## Report
+#
+# A score means something only with the corpus, the test set's size, the decoding and the
+# signature beside it. This is the one time that we open the test set.
+
+# %%
+result = reloaded.evaluate(data.pairs.test, beam=5)
+table(["", "value"], [*result.report().items(), ("95% interval", result.interval()), ("beam", 5)])
+
+# %% [markdown]
+# BLEU over English words and BLEU over Chinese characters are different scales. Do not compare
+# this number with lesson 06's.
+#
+# ### Bug hunt: scoring on a new file
+#
+# A colleague sends you a test file. It came from the same website as your training data.
+
+
+# %% tags=["exercise"]
+def fair_test(trained_on, new_file):
+    """The sentences of new_file, in order, that are fair to score. The model ignores capitals."""
+    return list(new_file)
+
+
+check(fair_test)
+
+# %% [markdown]
+# `wordbyword evaluate RUN --data FILE` does this for you, and says how many sentences it left
+# out. The whole lesson, from a terminal, is:
+#
+# ```sh
+# wordbyword data mine.tsv
+# wordbyword train --data mine.tsv --languages en,sv --out runs/mine
+# wordbyword evaluate runs/mine --beam 5
+# wordbyword translate runs/mine "We live on an island."
+# ```
+#
+# ## Explore
+#
+# Paste in a sentence from the table above, or type your own. A still picture follows, for
+# readers with no kernel.
+
+# %%
+explore({"your model": reloaded}, sources[0])
+
+# %%
+snapshot({"your model": reloaded}, sources[0])
+
+# %% [markdown]
+# ## Recap
+#
+# - Look at what was read before you train on it.
+# - Subwords trade a longer sequence for a vocabulary with no holes. Measure whether that pays.
+# - Save everything that a model needs, and report everything that a score depends on.
+#
+# **Where this leaves us.** We began by asking how likely the next word is, and never asked
+# anything else. Counting answered from one word of context, the GRU from all the words so far,
+# and attention from another sentence too. Our translator still knows only short, everyday
+# sentences, and it is as fluent when it is wrong as when it is right. The large models differ
+# from it mostly in size and data, and they share that last fault. You now know how to build
+# one, and how to check it.
+#
+# **Sources.** Sennrich, Haddow and Birch, *Neural machine translation of rare words with
+# subword units* (2015). Kudo and Richardson, *SentencePiece* (2018).

@@ -1,0 +1,1 @@
+"""This file lets importlib.resources find the folder, for `wordbyword init`."""

@@ -1,0 +1,35 @@
+"""Word by Word: from bigrams to attention. docs/api.md describes these names."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from wordbyword.corpora.catalogue import load_pairs as load_pairs
+    from wordbyword.corpora.catalogue import load_sentences as load_sentences
+    from wordbyword.errors import WordByWordError as WordByWordError
+    from wordbyword.text.dataset import prepare as prepare
+    from wordbyword.text.report import describe as describe
+    from wordbyword.translation.held_out import evaluate_run as evaluate_run
+    from wordbyword.translation.train import resume as resume
+    from wordbyword.translation.train import train as train
+    from wordbyword.translation.translator import load as load
+
+# Imported on first use: PyTorch takes seconds, and `wordbyword --help` should not.
+_HOMES = {
+    "load_pairs": "corpora.catalogue",
+    "load_sentences": "corpora.catalogue",
+    "WordByWordError": "errors",
+    "prepare": "text.dataset",
+    "describe": "text.report",
+    "evaluate_run": "translation.held_out",
+    "resume": "translation.train",
+    "train": "translation.train",
+    "load": "translation.translator",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'wordbyword' has no attribute {name!r}")
+    return getattr(import_module(f"wordbyword.{_HOMES[name]}"), name)

@@ -1,0 +1,3 @@
+from wordbyword.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""For instructors: lay the course out, rebuild its notebooks, and export them."""

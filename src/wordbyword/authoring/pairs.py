@@ -1,0 +1,126 @@
+"""Keep lessons/NAME.py and notebooks/NAME.ipynb level, by content and never by file time."""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import jupytext
+import nbformat
+from jupytext.combine import combine_inputs_with_outputs
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError, DeadKernelError
+from nbformat import NotebookNode
+
+from wordbyword.errors import WordByWordError
+
+PRIVATE = "corpus-rows"  # the tag of cells whose output is not ours to publish
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+_WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+def content(notebook: NotebookNode) -> str:
+    """A hash of what an author writes: each cell's type, source and tags."""
+    cells = [(c.cell_type, c.source.strip(), c.metadata.get("tags", [])) for c in notebook.cells]
+    return hashlib.sha256(json.dumps(cells).encode()).hexdigest()[:16]
+
+
+def read(path: Path) -> NotebookNode:
+    try:
+        notebook: NotebookNode = jupytext.read(path)
+    except ValueError as error:
+        raise WordByWordError(f"cannot read {path} as a notebook: {error}") from error
+    return notebook
+
+
+def rebuild(
+    folder: Path, wanted: Sequence[str] = (), keep: str | None = None, run: bool = True
+) -> Iterator[str]:
+    """Carry each pair's edit to its other side and run it. Yields a line for each pair."""
+    found = [*folder.glob("lessons/[!_]*.py"), *folder.glob("notebooks/*.ipynb")]
+    names = sorted({path.stem for path in found if path.stem.startswith(tuple(wanted) or "")})
+    if not names:
+        raise WordByWordError(
+            f"no such lesson in {folder / 'lessons'}: run this in the course folder"
+        )
+    pairs = [(folder / f"lessons/{name}.py", folder / f"notebooks/{name}.ipynb") for name in names]
+    for text, notebook in pairs:  # find every conflict before writing anything
+        _newer(text, notebook, keep)
+    for text, notebook in pairs:
+        started, before = time.perf_counter(), _snapshot(text, notebook)
+        newer = _newer(text, notebook, keep)
+        result = read(newer)
+        if newer == text and notebook.exists():
+            result = combine_inputs_with_outputs(result, read(notebook), "py:percent")
+        notebook.parent.mkdir(exist_ok=True)
+        if run:
+            _execute(result, notebook)
+        if _snapshot(text, notebook) != before:
+            raise WordByWordError(f"{text.stem} was edited while it ran. Nothing was written")
+        _tidy(result)
+        if newer == notebook:
+            _replace(text, _as_text(result))
+        _replace(notebook, nbformat.writes(result) + "\n")
+        yield f"{text.stem}: {time.perf_counter() - started:.0f} s"
+
+
+def _newer(text: Path, notebook: Path, keep: str | None) -> Path:
+    """The side that holds the edit. The notebook remembers the content at the last rebuild."""
+    if not (text.exists() and notebook.exists()):
+        return text if text.exists() else notebook
+    in_text, stored = content(read(text)), read(notebook)
+    base = stored.metadata.get("wordbyword", {}).get("content")
+    if content(stored) in (in_text, base):
+        return text
+    if in_text == base:
+        return notebook
+    if keep is None:
+        raise WordByWordError(
+            f"{text.name} and {notebook.name} have both changed since the last rebuild, so nothing "
+            "was written. Merge the edits into one, and name it: --keep text or --keep notebook"
+        )
+    return text if keep == "text" else notebook
+
+
+def _execute(notebook: NotebookNode, path: Path) -> None:
+    client = NotebookClient(
+        notebook, timeout=3600, record_timing=False, coalesce_streams=True, store_widget_state=False
+    )
+    try:
+        client.execute(cwd=str(path.parent))
+    except CellExecutionError as error:
+        raise WordByWordError(f"{path.stem} failed: {error.ename}: {error.evalue}") from error
+    except DeadKernelError as error:
+        raise WordByWordError(f"{path.stem} failed: its kernel died") from error
+
+
+def _tidy(notebook: NotebookNode) -> None:
+    """Leave only what reads well with no kernel, and what is the same from run to run."""
+    notebook.metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
+    notebook.metadata["wordbyword"] = {"content": content(notebook)}
+    notebook.nbformat_minor = 5
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"
+        tags = cell.metadata.get("tags", [])
+        cell.metadata = {"tags": tags} if tags else {}
+        if cell.cell_type == "code":
+            static = [output for output in cell.outputs if _WIDGET not in output.get("data", {})]
+            cell.outputs = [] if PRIVATE in tags else static
+
+
+def _as_text(notebook: NotebookNode) -> str:
+    bare = nbformat.from_dict({**notebook, "metadata": {"kernelspec": KERNEL}})
+    bare.metadata["jupytext"] = {"notebook_metadata_filter": "kernelspec,-jupytext"}
+    return str(jupytext.writes(bare, fmt="py:percent"))
+
+
+def _snapshot(*paths: Path) -> list[bytes | None]:
+    return [path.read_bytes() if path.exists() else None for path in paths]
+
+
+def _replace(path: Path, text: str) -> None:
+    path.parent.mkdir(exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_text(text, encoding="utf-8")
+    partial.replace(path)

@@ -1,0 +1,116 @@
+"""The `wordbyword` command's arguments, and how it ends. commands.py does the work."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from wordbyword import commands
+from wordbyword.errors import WordByWordError
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see --help)\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="wordbyword", description="From bigrams to attention, word by word.")
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, *parents: _Parser) -> argparse.ArgumentParser:
+        return subparsers.add_parser(name, help=summary, description=summary, parents=parents)
+
+    device, encoding, as_json = (_Parser(add_help=False) for _ in range(3))
+    device.add_argument("--device", default="auto", help="auto (default), cpu, cuda, cuda:N or mps")
+    encoding.add_argument("--encoding", help="the file's encoding, if it was detected wrongly")
+    as_json.add_argument("--json", action="store_true", help="print JSON")
+
+    reading = _Parser(add_help=False, parents=[encoding])
+    add = reading.add_argument
+    add("--languages", metavar="A,B", help="the columns' languages as in the file, such as en,sv")
+    add("--reverse", action="store_true", help="translate from the second column to the first")
+    add("--script", choices=["simplified", "traditional", "keep"], help="of Chinese text")
+    add("--subwords", type=int, metavar="MERGES", help="use subwords, not whole words")
+
+    decoding = _Parser(add_help=False, parents=[device])
+    add = decoding.add_argument
+    add("run", metavar="RUN", help="a folder that `train` wrote")
+    add("--beam", type=int, default=1, metavar="N", help="beam width (default 1: greedy)")
+    add("--length-penalty", type=float, default=1.0, metavar="A", help="default 1; 0 for none")
+
+    train = command("train", "train a translator and save it as a run", reading, device)
+    add = train.add_argument
+    add("--out", required=True, metavar="RUN", help="the folder to save in")
+    add(
+        "--model", choices=["encoder-decoder", "attention", "transformer"], help="default attention"
+    )
+    add("--attention", choices=["dot", "additive"], help="default dot")
+    add("--preset", choices=["quick", "lesson", "best"], help="default lesson")
+    add("--seed", type=int, help="default 0")
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help="change one setting")
+    add = train.add_mutually_exclusive_group().add_argument
+    add("--corpus", choices=["tatoeba", "phrasebook"], help="default tatoeba")
+    add("--data", nargs="+", metavar="FILE", help="a pair file, or two line-aligned files")
+    add = train.add_mutually_exclusive_group().add_argument
+    add("--resume", action="store_true", help="continue the stopped run in --out")
+    add("--overwrite", action="store_true", help="replace the run in --out")
+
+    add = command(
+        "translate", "translate sentences, one line out for each in", decoding
+    ).add_argument
+    add("sentences", nargs="*", metavar="SENTENCE", help="default: lines of standard input")
+    add("--n-best", action="store_true", help="print all the beam's translations, as JSON lines")
+
+    add = command(
+        "evaluate", "score a run with BLEU and chrF", decoding, encoding, as_json
+    ).add_argument
+    add("--data", nargs="+", default=[], metavar="FILE", help="default: the run's own test split")
+
+    add = command(
+        "data", "report what was understood of a pair file", reading, as_json
+    ).add_argument
+    add("data", nargs="+", metavar="FILE", help="a pair file, or two line-aligned files")
+    add("--dump", action="store_true", help="print the pairs as read, tab-separated")
+
+    command("fetch", "download Brown and Tatoeba into the cache")
+
+    add = command("init", "lay out the lessons in a folder").add_argument
+    add("folder", metavar="DIR")
+
+    add = command("rebuild", "bring each lesson and its notebook level, and run it").add_argument
+    add("lessons", nargs="*", metavar="LESSON", help="such as 06; default: all in this folder")
+    add("--keep", choices=["text", "notebook"], help="the side to keep where both have changed")
+    add("--no-run", action="store_true", help="do not run the notebooks")
+
+    add = command("export", "make an nbgrader assignment or slides of a notebook").add_argument
+    add("form", choices=["assignment", "slides"])
+    add("notebook", metavar="NOTEBOOK")
+    add("--out", required=True, metavar="FILE")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    parser = _parser()
+    args, extra = parser.parse_known_args(argv)
+    if args.command == "translate" and not any(word.startswith("--") for word in extra):
+        args.sentences += extra  # argparse does not collect sentences that follow an option
+    elif extra:
+        parser.error(f"unrecognized arguments: {' '.join(extra)}")
+    try:
+        getattr(commands, args.command)(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader has all it wants, as with `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (WordByWordError, OSError) as error:
+        print("wordbyword:", " ".join(str(error).splitlines()), file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,162 @@
+"""One function for each command: call the API and print. Each imports only what it needs."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import wordbyword as api
+from wordbyword.errors import WordByWordError
+
+if TYPE_CHECKING:
+    from wordbyword.text.dataset import Dataset
+
+_LINE_BYTES = 65_536  # far more than any sentence that can be translated
+
+
+def train(args: Namespace) -> None:
+    from wordbyword.text.dataset import TextSettings
+
+    settings = _given(args, "model", "attention", "preset", "seed")
+    text = _given(args, "script", "subwords")
+    for assignment in args.set:
+        name, _, value = assignment.partition("=")
+        into = text if name in TextSettings.model_fields else settings
+        into[name] = value.split(",") if name == "prefixes" else value
+    options: dict[str, Any] = {"device": args.device, "progress": sys.stderr.isatty()}
+    if args.resume:
+        described = args.data or args.corpus or args.reverse or text
+        data = _training_data(args, text) if described else None
+        translator = api.resume(args.out, data, expect=settings, **options)
+    else:
+        data = _training_data(args, text)
+        if reserved := settings.keys() & {*options, "out", "overwrite", "loss", "vectors", "data"}:
+            raise WordByWordError(f"{reserved.pop()} is not a setting that --set can change")
+        translator = api.train(data, out=args.out, overwrite=args.overwrite, **options, **settings)
+    if not translator.history.finished:
+        _say(f"Continue with: wordbyword train --out {args.out} --resume")
+        raise KeyboardInterrupt
+    print(f"{translator!r}; saved in {args.out}")
+
+
+def translate(args: Namespace) -> None:
+    translator, number, refused = api.load(args.run, args.device), 0, 0
+    given = [s.encode(errors="surrogateescape").decode(errors="replace") for s in args.sentences]
+    for lines in [given] if given else _lines_as_they_come():
+        for i, line in enumerate(lines):
+            number += 1
+            try:
+                if unknown := translator.unknown_words(line):
+                    _say(f"line {number}: unknown words: {' '.join(unknown)}")
+            except WordByWordError as error:
+                _say(f"line {number}: {error}")
+                lines[i], refused = "", refused + 1
+        if args.n_best:
+            for found in translator.n_best(lines, args.beam, args.length_penalty):
+                print(json.dumps([one._asdict() for one in found], ensure_ascii=False))
+        else:
+            print(*translator.translate(lines, args.beam, args.length_penalty), sep="\n")
+        sys.stdout.flush()
+    if refused:
+        raise SystemExit(1)
+
+
+def evaluate(args: Namespace) -> None:
+    translator = api.load(args.run, args.device)
+    _report(
+        api.evaluate_run(translator, args.data, args.beam, args.length_penalty, args.encoding), args
+    )
+
+
+def data(args: Namespace) -> None:
+    from wordbyword.text.dataset import in_one_script
+
+    corpus = api.load_pairs(args.data, **_given(args, "reverse", "languages", "encoding"))
+    if args.dump:
+        for line, reason in corpus.skipped:
+            _say(f"skipped line {line}: {reason}")
+        for pair in in_one_script(corpus, args.script or "simplified").pairs:
+            print(pair.source, pair.target, sep="\t")
+    else:
+        _report(api.describe(api.prepare(corpus, **_given(args, "script", "subwords"))), args)
+
+
+def fetch(args: Namespace) -> None:
+    from wordbyword.corpora.brown import brown
+    from wordbyword.corpora.download import cache_folder
+    from wordbyword.corpora.tatoeba import tatoeba
+
+    print(f"{tatoeba()!r}\nbrown: {len(brown().sentences):,} sentences\nin {cache_folder()}")
+
+
+def init(args: Namespace) -> None:
+    from wordbyword.authoring.layout import lay_out
+
+    for name in lay_out(Path(args.folder)):
+        print(f"kept your {name}")
+    print(f"Ready. Next: cd {args.folder} && jupyter lab notebooks")
+
+
+def rebuild(args: Namespace) -> None:
+    from wordbyword.authoring.pairs import rebuild
+
+    for line in rebuild(Path.cwd(), args.lessons, args.keep, run=not args.no_run):
+        print(line, flush=True)
+
+
+def export(args: Namespace) -> None:
+    from wordbyword.authoring.export import export
+
+    export(args.form, Path(args.notebook), Path(args.out))
+    print(f"wrote {args.out}")
+
+
+def _training_data(args: Namespace, text: dict[str, Any]) -> "Dataset":
+    from wordbyword.corpora.download import CorpusUnavailable
+
+    reading = _given(args, "reverse", "languages", "encoding")
+    try:
+        data = api.prepare(api.load_pairs(args.data or args.corpus or "tatoeba", **reading), **text)
+    except CorpusUnavailable as error:
+        raise WordByWordError(f"{error}; or work offline with --corpus phrasebook") from error
+    if data.skipped:
+        _say(f"skipping {len(data.skipped):,} rows: `wordbyword data` lists them with reasons")
+    return data
+
+
+def _lines_as_they_come() -> Iterator[list[str]]:
+    """Whatever whole lines have arrived: a file goes in large batches, typing a line at a time."""
+    pending = b""
+    while chunk := sys.stdin.buffer.read1(1 << 18):  # type: ignore[union-attr]
+        *lines, pending = (pending + chunk).split(b"\n")
+        pending = pending[:_LINE_BYTES]
+        if lines:
+            yield [line.decode(errors="replace") for line in lines]
+    if pending:
+        yield [pending.decode(errors="replace")]
+
+
+def _report(report: dict[str, Any], args: Namespace) -> None:
+    def show(value: Any) -> str:
+        if isinstance(value, dict):
+            nested = any(isinstance(inner, dict) for inner in value.values())
+            return ("; " if nested else ", ").join(f"{k} {show(v)}" for k, v in value.items())
+        if isinstance(value, list):
+            return "".join(f"\n  line {row['line']}: {row['reason']}" for row in value) or "none"
+        return f"{value:.1f}" if isinstance(value, float) else str(value)
+
+    if args.json:
+        print(json.dumps(report, ensure_ascii=False, indent=2))
+    else:
+        for name, value in report.items():
+            print(f"{name}:", " → ".join(value) if name == "languages" else show(value))
+
+
+def _given(args: Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)

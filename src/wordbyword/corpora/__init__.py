@@ -1,0 +1,1 @@
+"""Where text comes from: downloads, Brown, pair files and the phrasebook."""

@@ -1,0 +1,5 @@
+"""The models, one idea a file. They know tensors and nothing else.
+
+Shapes are written with B sentences in a batch, S source positions, T target positions,
+D features per position (the width) and V tokens in a vocabulary.
+"""

@@ -1,0 +1,74 @@
+"""A GRU layer. It is nn.GRU, with a backward pass written by hand because that is faster on a CPU.
+
+Lesson 03 builds the same cell from its equations, and the tests hold both equal to nn.GRU.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+
+class GRU(nn.Module):
+    """Read inputs (B, T, I) from a state (B, D), and give the state after each step (B, T, D)."""
+
+    def __init__(self, input_width: int, width: int) -> None:
+        super().__init__()
+        self.rnn = nn.GRU(input_width, width, batch_first=True)
+
+    def forward(self, x: Tensor, hidden: Tensor | None = None) -> Tensor:
+        rnn = self.rnn
+        if hidden is None:
+            hidden = x.new_zeros(len(x), rnn.hidden_size)
+        if x.device.type != "cpu":
+            states: Tensor = rnn(x, hidden[None].to(x.dtype).contiguous())[0]
+            return states
+        input_weight, weight, input_bias, bias = rnn.parameters()
+        # The inputs' share of the gates needs no state, so one product serves every step.
+        gates = F.linear(x.transpose(0, 1).contiguous(), input_weight, input_bias)
+        states = _Recurrence.apply(gates, *(t.to(gates.dtype) for t in (hidden, weight, bias)))
+        return states.transpose(0, 1)
+
+
+class _Recurrence(torch.autograd.Function):
+    """Autograd would replay some twenty operations a step; by hand the loop needs four."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, from_input: Tensor, first: Tensor, weight: Tensor, bias: Tensor
+    ) -> Tensor:
+        steps, batch, width = len(from_input), *first.shape
+        h = first.new_empty(steps + 1, batch, width)
+        h[0] = first
+        from_state = torch.empty_like(from_input)  # (T, B, 3D): reset, update, candidate
+        ru, n = first.new_empty(steps, batch, 2 * width), torch.empty_like(h[1:])
+        input_ru, input_n = from_input.split(2 * width, dim=2)
+        state_ru, state_n = from_state.split(2 * width, dim=2)
+        r, u = ru.chunk(2, dim=2)
+        states, transposed = h.unbind(), weight.T
+        for t in range(steps):
+            torch.addmm(bias, states[t], transposed, out=from_state[t])
+            torch.add(input_ru[t], state_ru[t], out=ru[t]).sigmoid_()
+            candidate = torch.addcmul(input_n[t], r[t], state_n[t], out=n[t]).tanh_()
+            torch.lerp(candidate, states[t], u[t], out=states[t + 1])
+        ctx.save_for_backward(h, r, u, n, state_n, weight)
+        return h[1:]
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        h, r, u, n, state_n, weight = ctx.saved_tensors
+        # How each new state moves with the three sums that made it, for all steps at once.
+        by_n = torch.ops.aten.tanh_backward(1 - u, n)
+        by_u = torch.ops.aten.sigmoid_backward(h[:-1] - n, u)
+        by_r = torch.ops.aten.sigmoid_backward(by_n * state_n, r)
+        d_sums = torch.stack([by_r, by_u, by_n * r], dim=2)  # (T, B, 3, D)
+        d_h, carried = torch.empty_like(n), torch.zeros_like(h[0])
+        for t in reversed(range(len(n))):
+            torch.add(grad[t], carried, out=d_h[t])
+            d_step = d_sums[t].mul_(d_h[t, :, None]).flatten(1)
+            carried = (d_step @ weight).addcmul_(d_h[t], u[t])
+        flat = d_sums.view(-1, len(weight))  # (T·B, 3D)
+        d_weight, d_bias = flat.T @ h[:-1].flatten(0, 1), flat.sum(0)
+        torch.mul(by_n, d_h, out=d_sums[:, :, 2])  # the input's share is not gated by r
+        return d_sums.flatten(2), carried, d_weight, d_bias

@@ -1,0 +1,48 @@
+"""Notes, tables and source code, readable in the light theme and the dark."""
+
+import html
+import inspect
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from IPython.display import display
+
+COLOURS = {"good": "#2e9e5b", "bad": "#d9534f", "plain": "#888888", "notice": "#e0a000"}
+# Without these classes, JupyterLab and the site would typeset what stands between two $ signs.
+NO_MATHS = "tex2jax_ignore mathjax_ignore"
+
+
+def escape(text: object) -> str:
+    """Text that stays text: no markup, and no mathematics."""
+    return html.escape(str(text)).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
+
+
+def box(inner_html: str, tone: str) -> str:
+    style = f"border-left:4px solid {COLOURS[tone]};background:{COLOURS[tone]}18;padding:.5em .8em"
+    return f'<div class="{NO_MATHS}" style="{style}">{inner_html}</div>'
+
+
+def note(text: str, tone: str = "plain") -> None:
+    display({"text/html": box(escape(text), tone), "text/plain": text}, raw=True)
+
+
+def table_html(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    def row(cells: Sequence[Any], tag: str) -> str:
+        style = "text-align:left;white-space:pre-line;padding:.25em .7em"
+        shown = (f"{cell:.2f}" if isinstance(cell, float) else cell for cell in cells)
+        return "".join(f'<{tag} style="{style}">{escape(cell)}</{tag}>' for cell in shown)
+
+    body = "".join(f"<tr>{row(cells, 'td')}</tr>" for cells in rows)
+    head = f"<thead><tr>{row(header, 'th')}</tr></thead>"
+    return f'<table class="{NO_MATHS}">{head}<tbody>{body}</tbody></table>'
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    display({"text/html": table_html(header, rows)}, raw=True)
+
+
+def show_source(*things: Any) -> None:
+    """Show the code that really runs, so that a lesson cannot drift from it."""
+    code = "\n\n".join(textwrap.dedent(inspect.getsource(thing)) for thing in things)
+    display({"text/markdown": f"```python\n{code}```", "text/plain": code}, raw=True)

@@ -1,0 +1,81 @@
+"""Type a sentence and see what the models make of it."""
+
+import io
+import math
+import warnings
+from collections.abc import Mapping
+
+import ipywidgets
+from IPython.display import Image, display
+from matplotlib.figure import Figure
+
+from wordbyword.errors import WordByWordError
+from wordbyword.teaching.display import box, escape, table_html
+from wordbyword.teaching.glossary import annotated
+from wordbyword.teaching.plots import attention_map, use_style
+from wordbyword.translation.translator import Translator
+
+
+def explore(translators: Mapping[str, Translator], sentence: str = "") -> ipywidgets.VBox:
+    """All the models' translations, and the chosen model's beam and attention."""
+    typed = ipywidgets.Text(
+        sentence,
+        placeholder="Type a sentence and press Enter",
+        description="Sentence",
+        continuous_update=False,
+        layout={"width": "90%"},
+    )
+    names = list(translators)
+    chosen = ipywidgets.Dropdown(options=names, value=names[-1], description="Look into")
+    beam = ipywidgets.IntSlider(5, 1, 10, description="Beam", continuous_update=False)
+    report, picture = ipywidgets.HTML(), ipywidgets.Image(layout={"align_self": "flex-start"})
+
+    def refresh(_: object = None) -> None:
+        report.value, picture.value = _view(translators, chosen.value, typed.value, beam.value)
+        picture.layout.display = None if picture.value else "none"
+
+    for control in (typed, chosen, beam):
+        control.observe(refresh, "value")
+    refresh()
+    return ipywidgets.VBox([typed, ipywidgets.HBox([chosen, beam]), report, picture])
+
+
+def snapshot(translators: Mapping[str, Translator], sentence: str) -> None:
+    """What the explorer shows for one sentence, as output that needs no kernel."""
+    report, picture = _view(translators, list(translators)[-1], sentence, 5)
+    display({"text/html": report}, raw=True)
+    if picture:
+        display(Image(picture))
+
+
+def _view(
+    translators: Mapping[str, Translator], chosen: str, sentence: str, beam: int
+) -> tuple[str, bytes]:
+    translator = translators[chosen]
+    language = translator.target.language
+    try:
+        if not translator.read(sentence):
+            return "", b""
+        greedy = [annotated(t.translate(sentence), t.target.language) for t in translators.values()]
+    except WordByWordError as error:
+        return box(escape(error), "bad"), b""
+    unknown = ", ".join(translator.unknown_words(sentence)) or "none"
+    alternatives = [
+        (annotated(found.text, language), f"{math.exp(found.log_probability):.2g}", found.score)
+        for found in translator.n_best([sentence], beam)[0]
+    ]
+    report = (
+        table_html(["source", *translators], [[sentence, *greedy]])
+        + box(escape(f"Unknown words: {unknown}"), "plain" if unknown == "none" else "notice")
+        + table_html([f"beam of {beam}: {chosen}", "probability", "score per token"], alternatives)
+    )
+    use_style()
+    figure, picture = Figure(), io.BytesIO()
+    try:
+        attention_map(translator, sentence, figure=figure)
+    except WordByWordError as error:  # this model has no attention
+        return report + box(escape(error), "plain"), b""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # people may type any character
+        figure.savefig(picture, format="png", dpi=100)
+    return report, picture.getvalue()

@@ -1,0 +1,120 @@
+"""A lesson's settings cell, and the few calls that depend on it."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import Any, Literal
+
+from wordbyword.corpora.catalogue import load_pairs, load_sentences
+from wordbyword.corpora.corpus import Pair, Sentences
+from wordbyword.models.interface import Seq2Seq
+from wordbyword.resources import shipped
+from wordbyword.settings import Settings
+from wordbyword.teaching.display import note, table
+from wordbyword.teaching.glossary import annotated
+from wordbyword.teaching.plots import use_style
+from wordbyword.text.codec import Codec
+from wordbyword.text.dataset import Dataset, prepare
+from wordbyword.text.normalise import Script
+from wordbyword.training.devices import choose_device
+from wordbyword.translation.train import train
+from wordbyword.translation.translator import Translator
+
+
+class Lesson(Settings):
+    corpus: str | Path | list[str | Path] = "tatoeba"
+    reverse: bool = False
+    languages: str | None = None
+    encoding: str | None = None
+    script: Script = "simplified"
+    seed: int = 0
+    preset: Literal["quick", "lesson", "best"] = "lesson"
+    device: str = "auto"
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        choose_device(self.device)
+        use_style()
+        if self.strict:
+            warnings.filterwarnings("error", "Glyph .* missing")
+
+    @property
+    def strict(self) -> bool:
+        """Under the tests, and only at the settings that the lesson was written for."""
+        changed = self.model_dump(exclude_defaults=True)
+        as_written = changed in ({}, {"corpus": "brown"})
+        return as_written and os.environ.get("WORDBYWORD_STRICT") == "1"
+
+    def sentences(self, corpus: str | None = None) -> Sentences:
+        """Text for a language model: the lesson's corpus, unless another is named."""
+        loaded = load_sentences(corpus or str(self.corpus), on_fallback=_say_why)
+        print(f"{loaded.name}{' (synthetic, model-written)' * loaded.synthetic}: ", end="")
+        print(f"{len(loaded.sentences):,} sentences")
+        return loaded
+
+    def data(self, **text_settings: Any) -> Dataset:
+        """The lesson's sentence pairs, split and encoded."""
+        options = self.model_dump(include={"reverse", "languages", "encoding"})
+        corpus = load_pairs(self.corpus, on_fallback=_say_why, **options)
+        data = prepare(corpus, script=self.script, **text_settings)
+        data.require_enough()
+        print(data)
+        if data.skipped:
+            print(f"{len(data.skipped):,} rows were skipped: data.skipped has lines and reasons")
+        return data
+
+    def train(
+        self, data: Dataset, model: str | type[Seq2Seq] = "attention", **settings: Any
+    ) -> Translator:
+        """`wordbyword.train` with this lesson's seed, preset and device."""
+        translator = train(
+            data, model, **self.model_dump(include={"seed", "preset", "device"}) | settings
+        )
+        print(translator)
+        return translator
+
+    def conclude(self, holds: object, yes: str, no: str, certain: bool = True) -> None:
+        """State what was found. Under the tests, a `certain` conclusion that is false fails."""
+        if self.strict and certain and not holds:
+            raise AssertionError(f"the lesson expected: {yes}\nbut found: {no}")
+        note(yes if holds else no, "good" if holds else "notice")
+
+    @staticmethod
+    def probes(data: Dataset) -> list[Pair]:
+        """Our own sentences if the corpus is in their language; else some of its validation set."""
+        pairs = [Pair(*pair) for pair in shipped("probes")["pairs"]]
+        if data.source.language == "zh":
+            return [
+                Pair(chinese, english if _knows(data.target, pairs) else "")
+                for english, chinese, *_ in pairs
+            ]
+        if _knows(data.source, pairs):
+            return pairs if data.target.language == "zh" else [Pair(p.source, "") for p in pairs]
+        return data.pairs.validation[:: -(len(data.pairs.validation) // 6 or 1)][:6]
+
+    def show_translations(
+        self, data: Dataset, translators: dict[str, Translator], beam: int = 1
+    ) -> None:
+        """The probe sentences, each with our own translation where we have one, and the models'."""
+        probes = self.probes(data)
+        columns = {
+            name: t.translate([p.source for p in probes], beam) for name, t in translators.items()
+        }
+        if probes[0].target:
+            columns = {"a right answer": [probe.target for probe in probes]} | columns
+        rows = [
+            [annotated(probe.source, data.source.language)]
+            + [annotated(column[i], data.target.language) for column in columns.values()]
+            for i, probe in enumerate(probes)
+        ]
+        table(["source", *columns], rows)
+
+
+def _knows(codec: Codec, probes: list[Pair]) -> bool:
+    """Is this side of the corpus English, to judge by the words it knows?"""
+    tokens = [t for probe in probes for t in codec.tokens(probe.source) if len(t) > 1]
+    return sum(token in codec.vocabulary for token in tokens) > 0.4 * len(tokens)
+
+
+def _say_why(reason: str) -> None:
+    note(f"{reason}. Until then this runs on the phrasebook, a synthetic corpus.", "notice")

@@ -1,0 +1,172 @@
+"""The course's plots. Each draws on a white ground, so that it reads in any theme."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+from noto_cjk_sans_otc import FONT_PATH
+from numpy.typing import ArrayLike
+
+from wordbyword.corpora.corpus import Alignment
+from wordbyword.teaching.glossary import token_labels
+from wordbyword.training.bigram import smooth
+from wordbyword.training.loop import History
+from wordbyword.translation.scoring import Evaluation, Interval
+from wordbyword.translation.translator import Translator
+
+PALETTE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"]  # safe for colour-blind readers
+
+
+@cache
+def use_style() -> None:
+    fontManager.addfont(str(FONT_PATH))
+    mpl.rcParams.update(
+        {
+            "font.family": ["DejaVu Sans", "Noto Sans CJK SC"],
+            "font.size": 10,
+            "figure.figsize": (6.4, 3.6),
+            "figure.facecolor": "white",
+            "figure.constrained_layout.use": True,
+            "axes.prop_cycle": mpl.cycler(color=PALETTE),  # type: ignore[attr-defined]
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "axes.titlesize": 11,
+            "legend.frameon": False,
+        }
+    )
+
+
+def new_axes(size: tuple[float, float] | None = None, **labels: Any) -> Axes:
+    use_style()
+    axes = plt.subplots(figsize=size)[1]
+    axes.set(**labels)
+    return axes
+
+
+def lines(curves: Mapping[str, tuple[ArrayLike, ArrayLike]], **labels: Any) -> None:
+    """One line for each name: (x values, y values). `labels` go to matplotlib's Axes.set."""
+    axes = new_axes()
+    for name, (x, y) in curves.items():
+        axes.plot(x, y, marker="o" if np.size(x) < 20 else None, label=name)
+    axes.set(**labels)
+    axes.legend()
+
+
+def bars(heights: Mapping[str, float], **labels: Any) -> None:
+    axes = new_axes((6.4, 1.2 + 0.3 * len(heights)), **labels)
+    axes.bar_label(axes.barh(list(heights), list(heights.values())), fmt="%.3g", padding=3)
+    axes.invert_yaxis()
+    axes.margins(x=0.1)
+
+
+def against(x: ArrayLike, y: ArrayLike, **labels: Any) -> None:
+    """A scatter plot with the line on which the two would agree."""
+    axes = new_axes((4.8, 4.2), **labels)
+    axes.scatter(x, y, s=6, alpha=0.3, linewidths=0)
+    low, high = np.min(x), np.max(x)
+    axes.plot([low, high], [low, high], color=PALETTE[1], label="equal")
+    axes.legend()
+
+
+def heat_map(
+    matrix: ArrayLike,
+    rows: Sequence[object],
+    columns: Sequence[object],
+    scale: str = "weight",
+    axes: Axes | None = None,
+    **labels: Any,
+) -> None:
+    """A matrix as shades, with its numbers written in if it is small."""
+    values = np.asarray(matrix, dtype=float)
+    axes = axes or new_axes(_size(rows, columns))
+    top = 1 if scale == "weight" else values.max()
+    image = axes.imshow(values, cmap="Blues", vmin=min(0, values.min()), vmax=top, aspect="auto")
+    turned: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    long = any(len(str(column)) > 2 for column in columns)
+    axes.set_xticks(
+        range(len(columns)), map(str, columns), parse_math=False, **(turned if long else {})
+    )
+    axes.set_yticks(range(len(rows)), map(str, rows), parse_math=False)
+    axes.set(**labels)
+    axes.figure.colorbar(image, ax=axes, label=scale, shrink=0.8)
+    if max(values.shape) <= 8:
+        for (row, column), value in np.ndenumerate(values):
+            colour = "white" if value > 0.6 * top else "black"
+            text = f"{round(value, 2):g}"
+            axes.text(column, row, text, ha="center", va="center", color=colour, size=8)
+
+
+def attention_map(
+    translator: Translator,
+    sentence: str,
+    translation: str | None = None,
+    alignment: Alignment | None = None,
+    figure: Figure | None = None,
+) -> None:
+    """A row for each token written, shaded by where the model looked. Rings mark the truth."""
+    found = translator.attention(sentence, translation)
+    rows = token_labels(found.target, translator.target.language)[:60]
+    columns = token_labels(found.source, translator.source.language)[:60]
+    use_style()
+    figure = figure or plt.figure()
+    figure.set_size_inches(_size(rows, columns))
+    axes = figure.add_subplot()
+    heat_map(found.weights[:60, :60], rows, columns, axes=axes, xlabel="source token looked at")
+    title = f"{type(translator.model).__name__}, {translator.corpus['name']}"
+    axes.set_title(title + " (first 60 tokens)" * (max(found.weights.shape) > 60), parse_math=False)
+    axes.set_ylabel("token being written")
+    if alignment:
+        x, y = zip(*alignment)
+        axes.scatter(x, y, s=90, facecolors="none", edgecolors=PALETTE[1], linewidths=1.5)
+
+
+def training_curves(histories: Mapping[str, History], corpus: str) -> None:
+    axes = new_axes(xlabel="step", ylabel="loss per token", title=f"Training on {corpus}")
+    for colour, (name, history) in zip(PALETTE, histories.items()):
+        smoothed = smooth(history.losses, 0.95)
+        axes.plot(range(1, len(smoothed) + 1), smoothed, color=colour, label=f"{name}: training")
+        steps, losses = np.reshape(history.validation, (-1, 2)).T
+        axes.plot(steps, losses, "o--", color=colour, label=f"{name}: validation")
+    axes.set_ylim(0)
+    axes.legend()
+
+
+def bleu_by_length(evaluations: Mapping[str, Evaluation], edges: Sequence[int] = (5, 7, 9)) -> None:
+    axes = new_axes(xlabel="length of the source sentence", ylabel="BLEU, with 95% interval")
+    for i, (name, evaluation) in enumerate(evaluations.items()):
+        groups = evaluation.by_length(edges)
+        value, low, high = np.array([group.interval() for group in groups.values()]).T
+        errors = np.abs([value - low, high - value])
+        axes.errorbar(
+            np.arange(len(groups)) + 0.04 * i, value, errors, fmt="o-", capsize=3, label=name
+        )
+        ticks = [f"{label}\n{len(group.sources)} pairs" for label, group in groups.items()]
+        axes.set_xticks(range(len(groups)), ticks)
+        axes.set_title(f"BLEU by length on {evaluation.corpus}", parse_math=False)
+    axes.set_ylim(0)
+    axes.legend()
+
+
+def gains(intervals: Mapping[str, Interval], **labels: Any) -> None:
+    """Differences in BLEU. A bar that crosses the line at zero shows nothing either way."""
+    axes = new_axes(
+        (6.8, 1.3 + 0.35 * len(intervals)), xlabel="change in BLEU, with 95% interval", **labels
+    )
+    for row, (value, low, high) in enumerate(intervals.values()):
+        colour = PALETTE[0] if low > 0 else PALETTE[1] if high < 0 else "grey"
+        axes.plot([low, high], [row, row], color=colour)
+        axes.plot(value, row, "o", color=colour)
+    axes.axvline(0, color="black", linewidth=0.8)
+    axes.set_yticks(range(len(intervals)), list(intervals))
+    axes.set_ylim(len(intervals) - 0.5, -0.5)
+
+
+def _size(rows: Sequence[object], columns: Sequence[object]) -> tuple[float, float]:
+    label = max(len(str(row)) for row in rows)
+    return 2.2 + 0.075 * label + 0.42 * len(columns), 1.7 + 0.3 * len(rows)

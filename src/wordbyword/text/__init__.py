@@ -1,0 +1,1 @@
+"""From sentences to tensors: normalising, tokenising, vocabularies, the split and batches."""

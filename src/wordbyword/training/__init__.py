@@ -1,0 +1,1 @@
+"""Settings, devices, the one training loop, and runs on disk."""

@@ -1,0 +1,37 @@
+"""Teach an encoder to read before it translates, on text that nobody has translated."""
+
+from wordbyword.corpora.corpus import Sentences
+from wordbyword.errors import WordByWordError
+from wordbyword.models.encoder_decoder import EncoderDecoder
+from wordbyword.models.interface import Seq2Seq
+from wordbyword.text.codec import Codec
+from wordbyword.text.split import split
+from wordbyword.training.build import build_model
+from wordbyword.training.config import Config
+from wordbyword.training.loop import History, fit
+
+MAX_WORDS = 20  # one vector cannot hold a longer sentence, so there is little to learn from it
+
+
+def pretrain_encoder(
+    model: Seq2Seq, codec: Codec, text: Sentences, config: Config, progress: bool = True
+) -> History:
+    """Train the model's encoder as half of an autoencoder, whose decoder is then thrown away.
+
+    That decoder has no attention: with it, the task would be solved by copying.
+    """
+    if not isinstance(model, EncoderDecoder):
+        raise WordByWordError("pre-training needs a GRU encoder: use encoder-decoder or attention")
+    sentences = [codec.encode(" ".join(s)) for s in text.sentences if len(s) <= MAX_WORDS]
+    if len(sentences) < 20:
+        raise WordByWordError(
+            f"{text.name} has too few short sentences to pre-train on: it needs 20"
+        )
+    size = len(codec.vocabulary)
+    autoencoder = build_model(EncoderDecoder, config, size, size).to(model.embedding.weight.device)
+    autoencoder.encoder = model.encoder
+    parts = split([(ids, ids) for ids in sentences], range(len(sentences)))
+    history = fit(autoencoder, parts.train, parts.validation, config, progress=progress)
+    if not history.finished:  # there is no translator to keep yet, so do not go on to make one
+        raise KeyboardInterrupt
+    return history

@@ -1,0 +1,76 @@
+"""Which pairs may a run be scored on? Never those that it was trained on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from wordbyword.corpora.catalogue import load_origin
+from wordbyword.corpora.corpus import Corpus
+from wordbyword.corpora.pair_file import read_pairs
+from wordbyword.errors import WordByWordError
+from wordbyword.text.codec import Codec
+from wordbyword.text.dataset import MAX_TOKENS, in_one_script, prepare
+from wordbyword.text.split import short_hash
+from wordbyword.translation.translator import Translator
+
+
+def evaluate_run(
+    translator: Translator,
+    files: Sequence[str | Path] = (),
+    beam: int = 1,
+    length_penalty: float = 1.0,
+    encoding: str | None = None,
+) -> dict[str, Any]:
+    """Score a run on its own test split or, given files, on what they hold that is new to it."""
+    left_out: Counter[str] = Counter(trained_on=0, too_long=0, skipped_rows=0)
+    if files:
+        corpus = _oriented(read_pairs(files, encoding=encoding), translator)
+        seen, pairs = set(translator.seen.tolist()), []
+        left_out["skipped_rows"] = len(corpus.skipped)
+        for pair in in_one_script(corpus, translator.text_settings.script).pairs:
+            if short_hash(pair.source) in seen:
+                left_out["trained_on"] += 1
+            elif len(translator.source.tokens(pair.source)) > MAX_TOKENS:
+                left_out["too_long"] += 1
+            else:
+                pairs.append(pair)
+        if not pairs:
+            raise WordByWordError(
+                f"nothing in {corpus.name} is left to score: the run trained on "
+                f"{left_out['trained_on']} of its sentences, and {left_out['too_long']} "
+                "are too long"
+            )
+    else:
+        corpus = load_origin(translator.corpus)
+        pairs = prepare(corpus, **translator.text_settings.model_dump()).pairs.test
+    report = translator.evaluate(pairs, beam, length_penalty, corpus.name).report()
+    return report | {
+        "trained_with": translator.corpus["name"],
+        "beam": beam,
+        "left_out": dict(left_out),
+    }
+
+
+def _oriented(corpus: Corpus, translator: Translator) -> Corpus:
+    """The file with its columns the way round that the run translates."""
+
+    def known(sentences: list[str], codec: Codec) -> float:
+        tokens = [t for sentence in sentences for t in codec.tokens(sentence) if t[0].isalpha()]
+        return sum(token in codec.vocabulary for token in tokens) / max(len(tokens), 1)
+
+    def fit(candidate: Corpus) -> float:
+        sample = candidate.pairs[:: len(candidate.pairs) // 200 + 1]
+        sources, targets = [pair.source for pair in sample], [pair.target for pair in sample]
+        return min(known(sources, translator.source), known(targets, translator.target))
+
+    corpus = max(corpus, corpus.reverse(), key=fit)
+    languages = translator.source.language, translator.target.language
+    if fit(corpus) < 0.1:
+        raise WordByWordError(
+            f"{corpus.name} does not seem to be in this run's languages, "
+            f"{' and '.join(languages)}: "
+            "the run knows under a tenth of the words in one column"
+        )
+    return replace(corpus, languages=languages)

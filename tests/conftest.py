@@ -1,0 +1,111 @@
+import http.server
+import socket
+import threading
+from pathlib import Path
+
+import matplotlib
+import pytest
+import torch
+from hypothesis import settings
+
+import wordbyword
+from wordbyword.corpora.phrasebook import phrasebook
+from wordbyword.models.attention import AdditiveAttention, DotAttention
+from wordbyword.models.encoder_decoder import EncoderDecoder
+from wordbyword.models.transformer import Transformer
+
+matplotlib.use("Agg")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+MODELS = {
+    "encoder-decoder": lambda: EncoderDecoder(20, 12, width=16),
+    "one-way": lambda: EncoderDecoder(20, 12, width=16, bidirectional=False),
+    "dot": lambda: DotAttention(20, 12, width=16, layers=2, dropout=0.3),
+    "additive": lambda: AdditiveAttention(20, 12, width=16, layers=2, dropout=0.3),
+    "transformer": lambda: Transformer(20, 12, width=16, layers=2, dropout=0.3),
+}
+
+
+@pytest.fixture(params=MODELS, scope="module")
+def model(request):
+    """Each architecture, tiny and untrained: 20 source tokens and 12 target tokens."""
+    torch.manual_seed(0)
+    return MODELS[request.param]().eval()
+
+
+@pytest.fixture(scope="session")
+def root():
+    return Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def data():
+    return wordbyword.prepare(phrasebook(2000))
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """Settings for a run that takes a moment."""
+    return {"preset": "quick", "width": 16, "steps": 12, "batch_tokens": 200, "device": "cpu"}
+
+
+@pytest.fixture(scope="session")
+def pair_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("corpus") / "pairs.tsv"
+    rows = (f"{pair.source}\t{pair.target}\n" for pair in phrasebook(2000).pairs)
+    path.write_text("".join(rows), encoding="utf-8")
+    return path
+
+
+@pytest.fixture(scope="session")
+def run(tmp_path_factory, pair_file):
+    """A saved run that has learned something."""
+    out = tmp_path_factory.mktemp("runs") / "run"
+    data = wordbyword.prepare(wordbyword.load_pairs(pair_file))
+    wordbyword.train(
+        data, preset="quick", width=64, steps=150, batch_tokens=600, out=out, device="cpu"
+    )
+    return out
+
+
+@pytest.fixture(scope="session")
+def translator(run):
+    return wordbyword.load(run, "cpu")
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """An empty cache, with real corpora allowed and their addresses refusing connections."""
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for corpus in ("tatoeba", "brown"):
+            url = f"http://127.0.0.1:{closed.getsockname()[1]}/{corpus}"
+            monkeypatch.setattr(f"wordbyword.corpora.{corpus}.URL", url)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setenv("WORDBYWORD_DATA", str(tmp_path / "cache"))
+        monkeypatch.delenv("WORDBYWORD_CORPUS")
+        yield tmp_path / "cache"
+
+
+@pytest.fixture
+def serve():
+    """Start a loopback server that gives one answer, and return its address."""
+    servers = []
+
+    def start(body, status=200, claimed=None):
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_GET(self):
+                self.send_response(status)
+                self.send_header("Content-Length", str(claimed or len(body)))
+                self.end_headers()
+                self.wfile.write(body)
+
+        servers.append(http.server.HTTPServer(("127.0.0.1", 0), Handler))
+        threading.Thread(target=servers[-1].serve_forever, args=(0.01,), daemon=True).start()
+        return f"http://127.0.0.1:{servers[-1].server_port}/file"
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()

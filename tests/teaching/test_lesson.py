@@ -1,0 +1,61 @@
+import io
+import warnings
+
+import matplotlib.pyplot as plt
+import pytest
+
+from wordbyword import WordByWordError
+from wordbyword.corpora.phrasebook import phrasebook
+from wordbyword.teaching import Lesson, annotated, explore, plots
+from wordbyword.teaching.glossary import token_labels
+
+
+def test_a_false_conclusion_fails_only_at_default_settings_under_test(monkeypatch, capsys):
+    with pytest.raises(AssertionError, match="it did not"):
+        Lesson().conclude(False, "it worked", "it did not")
+    Lesson(seed=1).conclude(False, "it worked", "it did not")
+    monkeypatch.delenv("WORDBYWORD_STRICT")
+    Lesson().conclude(False, "it worked", "it did not")
+    assert "it worked" not in capsys.readouterr().out
+
+
+def test_a_mistyped_setting():
+    with pytest.raises(WordByWordError, match="did you mean 'corpus'"):
+        Lesson(corpos="tatoeba")
+
+
+def test_a_missing_corpus_gives_one_note(cache, capsys):
+    assert Lesson().data().corpus.name == "phrasebook"
+    assert capsys.readouterr().out.count("'text/plain'") == 1
+
+
+def test_chinese_renders_and_a_missing_glyph_is_an_error():
+    def draw(text):
+        plots.new_axes(title=text).figure.savefig(io.BytesIO())
+        plt.close("all")
+
+    with warnings.catch_warnings():
+        Lesson()
+        draw("".join({c for pair in phrasebook().pairs for c in pair.target}) + "書圖 nǚ hǎo")
+        with pytest.raises(UserWarning, match="Glyph"):
+            draw("\U00013000")
+
+
+def test_pinyin_and_glosses():
+    assert annotated("我喜欢茶。") == "我喜欢茶。\nwǒ xǐhuān chá\nI / my · like · tea"
+    assert annotated("図書館", "ja") == "図書館"
+    labels = token_labels(["tom", "银", "行", "。", "</s>"])
+    assert labels == ["tom", "“bank”  yín 银", "“bank”  háng 行", "。", "</s>"]
+
+
+def test_the_explorer_answers_and_typed_text_stays_text(translator):
+    typed, _, report, picture = explore({"<mine>": translator}, "Tom is busy.").children
+    assert (
+        translator.translate("Tom is busy.") in report.value and bytes(picture.value)[1:4] == b"PNG"
+    )
+    typed.value = r"<img src=x onerror=alert(1)> $\nope{$ zebra"
+    assert "<img" not in report.value and "<mine>" not in report.value and "zebra" in report.value
+    typed.value = "a " * 5000
+    assert "too long" in report.value and not picture.value
+    typed.value = ""
+    assert report.value == ""
