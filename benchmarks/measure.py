@@ -1,5 +1,6 @@
 """Time a command, and find its peak memory."""
 
+import os
 import subprocess
 import sys
 import time
@@ -12,6 +13,10 @@ class Done(NamedTuple):
     output: str
 
 
+# Importing wordbyword bounds PyTorch's kernel caches. That must not be passed on to the peer.
+_ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.endswith("_CACHE_CAPACITY")} | {
+    "WORDBYWORD_CORPUS": "real"
+}
 # Linux starts a child's peak at its parent's size, so a small process does the launching.
 _LAUNCHER = """
 import resource, subprocess, sys, time
@@ -27,6 +32,7 @@ def run(command, cwd=None, stdin=None):
     done = subprocess.run(
         [sys.executable, "-c", _LAUNCHER, *map(str, command)],
         cwd=cwd,
+        env=_ENVIRONMENT,
         input=stdin,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -350,7 +350,7 @@ for step in train_on_counts(network, counts):
         curve.append((step, perplexity(current, *training), perplexity(current, *validation)))
         if curve[-1][2] == min(point[2] for point in curve):
             best = network.W1.copy(), network.W2.copy()
-    if step == 150:
+    if step == 100:
         break
 network.W1, network.W2 = best
 

@@ -63,7 +63,8 @@ table(["source", "target"], [(p.source, annotated(p.target, data.target.language
 # ### Five facts about Chinese
 #
 # Under each Chinese sentence we show its **pinyin**, which is the pronunciation in Latin
-# letters, and a rough English gloss of each word.
+# letters, and a rough English gloss of each word, with "?" where our small glossary has none.
+# Take the glosses lightly: a character inside a longer word can mean something else.
 
 # %%
 examples = [

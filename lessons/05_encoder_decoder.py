@@ -215,7 +215,7 @@ show_source(train_step)
 # - Embeddings move by Adam, and matrices by **Muon**, which evens out the step across a
 #   matrix's directions much as Adam does across single weights.
 #
-# The built-in loss also uses **label smoothing**: it aims at 0.9 for the true token and spreads
+# The built-in loss also uses **label smoothing**: it aims at 0.8 for the true token and spreads
 # the rest evenly, which discourages overconfidence. First, a short run to see *your* loss train
 # a real model.
 

@@ -182,7 +182,7 @@ table(
 )
 gain = results["attention"].gain_over(results["encoder-decoder"])
 lesson.conclude(
-    gain.value >= 6 and gain.low > 0,
+    gain.low > 3,
     f"Attention gains {gain} BLEU, at equal data, steps and size.",
     f"Here attention changes BLEU by {gain}: not a large, clear gain.",
 )

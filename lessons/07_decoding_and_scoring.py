@@ -253,6 +253,8 @@ plots.lines(
 # p_4)^{1/4}
 # $$
 #
+# The last row, with its perfect precisions, thus gets $100 \cdot e^{1 - 6/4} = 61$ and not 100.
+#
 # ### Exercise: clipped matches
 
 

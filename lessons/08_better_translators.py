@@ -59,15 +59,14 @@ steps = baseline.history.steps
 reference = baseline.evaluate(data.pairs.validation)
 print(reference)
 
-gains = {}
+histories, results, gains = {}, {}, {}
 
 
 def experiment(name, data=data, **change):
     model = lesson.train(data, preset="quick", steps=steps, **change)
-    result = model.evaluate(data.pairs.validation)
-    gains[name] = result.gain_over(reference)
+    histories[name], results[name] = model.history, model.evaluate(data.pairs.validation)
+    gains[name] = results[name].gain_over(reference)
     print(f"{name}: {gains[name]} BLEU against the baseline")
-    return model, result
 
 
 # %% [markdown]
@@ -128,10 +127,11 @@ smaller = {
     share: prepare(data.corpus, script=lesson.script, max_pairs=everything // share)
     for share in (8, 4, 2)
 }
-shrunk = {share: experiment(f"1/{share} of the data", part) for share, part in smaller.items()}
+for share, part in smaller.items():
+    experiment(f"1/{share} of the data", part)
 
 sizes = [len(part.train) for part in smaller.values()] + [everything]
-curve = [result.bleu for _, result in shrunk.values()] + [reference.bleu]
+curve = [results[f"1/{share} of the data"].bleu for share in smaller] + [reference.bleu]
 plots.lines(
     {data.corpus.name: (sizes, curve)},
     xlabel="training pairs",
@@ -175,13 +175,13 @@ check(dropout)
 # </details>
 
 # %%
-experiment("dropout 0.3", dropout=0.3)
-dropped, dropped_result = experiment("1/8 of the data, with dropout", smaller[8], dropout=0.3)
-plots.training_curves(
-    {"1/8": shrunk[8][0].history, "1/8, dropout": dropped.history}, data.corpus.name
-)
+without, with_it = "1/8 of the data", "1/8 of the data, with dropout"
+experiment("dropout", dropout=0.15)
+experiment(with_it, smaller[8], dropout=0.15)
+curves = {"1/8": histories[without], "1/8, dropout": histories[with_it]}
+plots.training_curves(curves, data.corpus.name)
 
-on_little, on_all = dropped_result.gain_over(shrunk[8][1]), gains["dropout 0.3"]
+on_little, on_all = results[with_it].gain_over(results[without]), gains["dropout"]
 lesson.conclude(
     on_little.value > on_all.value,
     f"Dropout does better on an eighth of the data, {on_little} BLEU, than on all of it, {on_all}.",

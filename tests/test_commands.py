@@ -65,7 +65,7 @@ def test_evaluate_and_data_reports(run, root, data, capsys):
     "arguments, message",
     [
         ("translate {new} Hello", "is not a run"),
-        ("translate {run} Hello --beam 0", "beam must be"),
+        ("translate {run} Tom --beam 0", "beam must be"),
         ("train --out {run} --data {file}", "already holds a run"),
         ("train --out {new} --data {file} --device cuda:99", "Use device cpu"),
         ("train --out {new} --data {file} --set widht=8", "did you mean 'width'"),

@@ -96,7 +96,7 @@ def init(args: Namespace) -> None:
 
     for name in lay_out(Path(args.folder)):
         print(f"kept your {name}")
-    print(f"Ready. Next: cd {args.folder} && jupyter lab notebooks")
+    print(f"Ready. Next: cd {args.folder} && jupyter lab, and open the folder notebooks")
 
 
 def rebuild(args: Namespace) -> None:

@@ -136,7 +136,7 @@ def test_the_stub_is_not_attempted_and_the_solution_passes_when_pasted(name, les
     stub, namespace = lessons[name]
     assert check(stub).status == "not attempted"
     pasted = dict(namespace)
-    exec(inspect.getsource(EXERCISES[name].solution), pasted)
+    exec(EXERCISES[name].worked_solution(), pasted)
     assert check(pasted[name]).status == "passed"
     assert list(inspect.signature(stub).parameters) == list(
         inspect.signature(pasted[name]).parameters

@@ -42,10 +42,10 @@ def test_chinese_renders_and_a_missing_glyph_is_an_error():
 
 
 def test_pinyin_and_glosses():
-    assert annotated("我喜欢茶。") == "我喜欢茶。\nwǒ xǐhuān chá\nI / my · like · tea"
+    assert annotated("我喜欢茶。") == "我喜欢茶。\nwǒ xǐhuān chá\nI · like · tea"
     assert annotated("図書館", "ja") == "図書館"
     labels = token_labels(["tom", "银", "行", "。", "</s>"])
-    assert labels == ["tom", "“bank”  yín 银", "“bank”  háng 行", "。", "</s>"]
+    assert labels == ["tom", "bank  ·  yín 银", "bank  ·  háng 行", "。", "</s>"]
 
 
 def test_the_explorer_answers_and_typed_text_stays_text(translator):

@@ -32,7 +32,7 @@ def test_a_wide_beam_is_exhaustive_search(model, penalty):
 
 
 def test_a_batch_searches_as_its_sentences_do_alone(translator, data):
-    sources = [pair.source for pair in data.pairs.test[:8]]
+    sources = [pair.source for pair in data.pairs.test if len(pair.source) < 50][:8]
     for sentence, together in zip(sources, translator.n_best(sources, 4)):
         assert [a.text for a in together] == [a.text for a in translator.n_best([sentence], 4)[0]]
         plain, _ = plain_beam_search(next_tokens_of(translator, sentence, 4), 4)

@@ -119,7 +119,8 @@ class Transformer(Seq2Seq):
         for i, block in enumerate(self.decoder):
             source = state[f"source{i}"], state["mask"]
             x, state[f"past{i}"], weights = block(x, mask, state.get(f"past{i}"), source)
-        return self.decoder_norm(x), state, weights.mean(dim=1)  # the last block's, over heads
+        features = self.dropout(self.decoder_norm(x))
+        return features, state, weights.mean(dim=1)  # the last block's, averaged over heads
 
     def target_mask(self, new: int, total: int, device: torch.device) -> Tensor:
         return causal_mask(new, total, device)

@@ -17,7 +17,7 @@ import torch
 from wordbyword.errors import WordByWordError
 from wordbyword.settings import unknown
 from wordbyword.teaching import exercises  # noqa: F401  (importing registers them)
-from wordbyword.teaching.display import box, escape, note, show_source
+from wordbyword.teaching.display import box, escape, note, show_code
 from wordbyword.teaching.exercise import EXERCISES, Exercise, Function
 
 
@@ -90,7 +90,7 @@ def hint(exercise: Function | str) -> None:
 
 
 def solution(exercise: Function | str) -> None:
-    show_source(find(exercise).solution)
+    show_code(find(exercise).worked_solution())
 
 
 def yours(answer: Function) -> Function:

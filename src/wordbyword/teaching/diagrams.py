@@ -94,7 +94,7 @@ def encoder_decoder(attention: bool = False) -> None:
         canvas.box(4.1, 2.25, "$h_4$ asks")
         canvas.box(1.8, 3.7, "Drawn for one step.\nEvery step makes its own context.")
     else:
-        context = canvas.box(2, 2.6, "summary $c$\nplain average", LOOK)
+        context = canvas.box(2, 2.6, "context $c$\nplain average", LOOK)
         for state in states:
             canvas.arrows(state, context, colour=PALETTE[2])
         canvas.arrows(context, cells[0], colour=PALETTE[2], bend=-0.15)

@@ -44,5 +44,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 def show_source(*things: Any) -> None:
     """Show the code that really runs, so that a lesson cannot drift from it."""
-    code = "\n\n".join(textwrap.dedent(inspect.getsource(thing)) for thing in things)
+    show_code("\n\n".join(textwrap.dedent(inspect.getsource(thing)) for thing in things))
+
+
+def show_code(code: str) -> None:
     display({"text/markdown": f"```python\n{code}```", "text/plain": code}, raw=True)

@@ -1,5 +1,8 @@
 """An exercise: a solution, a source of inputs, and the wrong answers that it can recognise."""
 
+import inspect
+import re
+import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -32,6 +35,13 @@ class Exercise:
 
     def __repr__(self) -> str:
         return f"Exercise {self.solution.__name__}"
+
+    def worked_solution(self) -> str:
+        """The solution's source, ready to paste: without types that a lesson has not imported."""
+        source = textwrap.dedent(inspect.getsource(self.solution))
+        names = ", ".join(inspect.signature(self.solution).parameters)
+        source = re.sub(r"(?s)\(.*?:\n", f"({names}):\n", source, count=1)
+        return re.sub(r"(?m)^( +\w+): [^=\n]+ = ", r"\1 = ", source)
 
     def trials(self) -> list[tuple[Any, ...]]:
         """The same inputs every time, smallest first."""

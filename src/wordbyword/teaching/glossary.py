@@ -17,36 +17,34 @@ def _glosses() -> dict[str, str]:
     return {**phrasebook_glosses(), **shipped("probes")["glosses"]}
 
 
-def _words(characters: str) -> list[str]:
-    """Cut Chinese into the longest words that have a gloss, and single characters."""
+def _words(text: str) -> list[tuple[str, list[str]]]:
+    """The longest words that have a gloss, and otherwise single characters, with their sounds."""
     known = "|".join(sorted(_glosses(), key=len, reverse=True))
-    return list(regex.findall(rf"{known}|\p{{Han}}|\P{{Han}}+", characters))
-
-
-def _sound(word: str) -> list[str]:
-    return [sounds[0] for sounds in pinyin(word)] if _HAN.match(word) else []
+    # The whole text goes to pypinyin, since a character's sound can depend on its neighbours.
+    sounds = iter(pinyin(text, errors=list))
+    words = regex.findall(rf"(?s){known}|.", text)
+    return [(word, [next(sounds)[0] for _ in word]) for word in words]
 
 
 def annotated(sentence: str, language: str = "zh") -> str:
     """A Chinese sentence with its pinyin and word-by-word glosses on two more lines."""
-    words = [word for word in _words(sentence) if _HAN.match(word)]
+    words = [(word, sounds) for word, sounds in _words(sentence) if _HAN.match(word)]
     if language != "zh" or not words:
         return sentence
-    sounds = " ".join("".join(_sound(word)) for word in words)
-    return "\n".join([sentence, sounds, " · ".join(_glosses().get(word, "?") for word in words)])
+    glosses = " · ".join(_glosses().get(word, "?") for word, _ in words)
+    return "\n".join([sentence, " ".join("".join(sounds) for _, sounds in words), glosses])
 
 
 def token_labels(tokens: Sequence[str], language: str = "zh") -> list[str]:
-    """Labels for a plot: each character with its pinyin, and the gloss of the word it is in."""
+    """Labels for a plot: each Chinese token with its pinyin, and the gloss of its word."""
     if language != "zh":
         return list(tokens)
-    notes = []
-    for word in _words("".join(token if _HAN.match(token) else " " for token in tokens)):
-        gloss = f"“{_glosses()[word]}”  " if word in _glosses() else ""
-        notes += [(gloss, sound) for sound in _sound(word)] or [("", "")] * len(word)
-    labels, at = [], 0
+    notes = ((word, sound) for word, sounds in _words("".join(tokens)) for sound in sounds)
+    labels = []
     for token in tokens:
-        own = notes[at : at + (len(token) if _HAN.match(token) else 1)]
-        labels.append(f"{own[0][0]}{''.join(sound for _, sound in own)} {token}".strip())
-        at += len(own)
+        words, sounds = zip(*(next(notes) for _ in token))
+        gloss = f"{_glosses()[words[-1]]}  ·  " if words[-1] in _glosses() else ""
+        labels.append(
+            f"{gloss}{''.join(sounds).lstrip('▁')} {token}" if _HAN.search(token) else token
+        )
     return labels

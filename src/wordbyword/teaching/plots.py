@@ -53,7 +53,7 @@ def lines(curves: Mapping[str, tuple[ArrayLike, ArrayLike]], **labels: Any) -> N
     """One line for each name: (x values, y values). `labels` go to matplotlib's Axes.set."""
     axes = new_axes()
     for name, (x, y) in curves.items():
-        axes.plot(x, y, marker="o" if np.size(x) < 20 else None, label=name)
+        axes.plot(x, y, marker="o" if np.shape(x)[0] < 20 else None, label=name)
     axes.set(**labels)
     axes.legend()
 

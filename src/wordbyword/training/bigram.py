@@ -33,17 +33,17 @@ def train_per_sentence(
     return losses
 
 
-def train_on_counts(network: BigramNetwork, counts: Array, rate: float = 0.04) -> Iterator[int]:
+def train_on_counts(network: BigramNetwork, counts: Array, rate: float = 0.06) -> Iterator[int]:
     """Adam on the whole corpus. Yields after every step, for as long as you keep asking."""
     counts = counts.astype(network.W1.dtype)
     weights = network.W1, network.W2
     means, squares = ([np.zeros_like(w) for w in weights] for _ in range(2))
     for step in count(1):
         for w, grad, mean, square in zip(weights, network.count_gradients(counts), means, squares):
-            mean += (1 - B1) * (grad - mean)
+            mean += 0.3 * (grad - mean)
             square += 0.01 * (grad**2 - square)
             size = np.sqrt(square / (1 - 0.99**step)) + 1e-8
-            w -= rate * mean / (1 - B1**step) / size
+            w -= rate * mean / (1 - 0.7**step) / size
         yield step
 
 
@@ -67,6 +67,3 @@ def smooth(losses: Sequence[float], decay: float = 0.99) -> list[float]:
         average = decay * average + (1 - decay) * loss
         smoothed.append(average / (1 - decay**step))
     return smoothed
-
-
-B1 = 0.9

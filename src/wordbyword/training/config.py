@@ -21,7 +21,7 @@ class Config(Settings):
     heads: PositiveInt = 4  # Transformer only
     dropout: Fraction = 0.0
 
-    epochs: PositiveFloat = 1.6
+    epochs: PositiveFloat = 1.8
     min_steps: PositiveInt = 120  # so that a tiny corpus is still learned
     max_steps: PositiveInt = 1500  # and a huge one does not take all day
     steps: PositiveInt | None = None  # if given, overrules the three above
@@ -29,7 +29,7 @@ class Config(Settings):
     learning_rate: PositiveFloat = 0.01  # AdamW: embeddings and vectors
     matrix_rate: PositiveFloat = 0.035  # Muon: matrices
     weight_decay: NonNegativeFloat = 0.2
-    label_smoothing: Fraction = 0.1
+    label_smoothing: Fraction = 0.2
     clip_norm: PositiveFloat = 1.0
     validations: PositiveInt = 4  # points on the validation curve; a run is saved at each
 
@@ -45,19 +45,19 @@ class Config(Settings):
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {},
     "lesson": {
-        "width": 192, "epochs": 4, "min_steps": 200, "max_steps": 6000, "matrix_rate": 0.02,
-        "validations": 8,
+        "width": 192, "epochs": 4.6, "min_steps": 200, "max_steps": 6000, "matrix_rate": 0.02,
+        "validations": 6,
     },
     "best": {
-        "width": 256, "layers": 2, "dropout": 0.2, "epochs": 40, "min_steps": 500,
+        "width": 256, "layers": 2, "dropout": 0.25, "epochs": 46, "min_steps": 500,
         "max_steps": 40_000, "batch_tokens": 2000, "matrix_rate": 0.015, "weight_decay": 0.3,
         "validations": 25,
     },
 }  # fmt: skip
 TRANSFORMER_CHANGES: dict[str, dict[str, Any]] = {
     "quick": {"matrix_rate": 0.02},
-    "lesson": {"width": 160, "layers": 2},
-    "best": {"dropout": 0.15},
+    "lesson": {"width": 144, "layers": 2},
+    "best": {"dropout": 0.2, "epochs": 33},
 }
 SYNTHETIC_SHARE = 0.2  # the phrasebook is so regular that it is learned in far fewer epochs
 

@@ -8,8 +8,8 @@ from wordbyword.errors import WordByWordError
 
 # The CPU's bfloat16 library keeps a compiled kernel for every shape it meets. Bound its two
 # caches, which it sizes on first use, so that memory levels off however batch shapes vary.
-os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "512")
-os.environ.setdefault("LRU_CACHE_CAPACITY", "512")
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "768")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
 
 
 def choose_device(name: str = "auto") -> torch.device:

@@ -44,7 +44,7 @@ def file_vectors(path: str | Path, vocabulary: Vocabulary) -> WordVectors:
                     continue  # word2vec's first line gives the table's size
                 width = width or len(fields) - 1
                 word = " ".join(fields[:-width])  # a few GloVe words contain spaces
-                if len(fields) < width or not width:
+                if len(fields) <= width or not width:
                     raise ValueError(f"line {number} has too few numbers")
                 if word.lower() in vocabulary and (word.islower() or word.lower() not in vectors):
                     vectors[word.lower()] = np.array(fields[-width:], dtype=np.float32)

@@ -89,7 +89,10 @@ def chinese_bleu(hypotheses: list[str], references: list[str]) -> float:
 def _translations(random: Generator, n: int) -> tuple[Any, ...]:
     people, drinks = words(random, n, "我 他 她"), words(random, n, "茶 水 牛奶")
     references = [f"{who}昨天喝了{what}。" for who, what in zip(people, drinks)]
-    return [*references[:-1], f"{people[-1]}今天喝了咖啡。"], references
+    hypotheses = [*references[:-1], f"{people[-1]}今天喝了咖啡。"]
+    if n > 2:  # with spaces, the default tokeniser scores above 0 and the mistakes differ
+        return tuple([f"{s} A B C D" for s in side] for side in (hypotheses, references))
+    return hypotheses, references
 
 
 Exercise(

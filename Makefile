@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(abspath $(BIN)):$(PATH)
+
+.PHONY: lab test test-real test-slow test-cuda notebooks site benchmark
+
+# LAB_OPTIONS=--ip=0.0.0.0 reaches it from outside a container. Jupyter's token stays on.
+lab: .venv/.with-test
+	$(BIN)/jupyter lab --allow-root --LabApp.default_url=/lab/tree/notebooks $(LAB_OPTIONS)
+
+# The models are small, so two processes of one thread finish sooner than one of two.
+test: .venv/.with-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile --nbval-lax notebooks/
+
+test-real: .venv/.with-test
+	WORDBYWORD_CORPUS=real $(BIN)/pytest -q --nbval-lax notebooks/0[256]_*.ipynb
+
+# Needs Chromium on the PATH, or named in CHROMIUM.
+test-slow: .venv/.with-test .venv/.with-teach .venv/.with-browser .venv/.with-vectors
+	$(BIN)/pytest -q -m slow
+
+test-cuda: .venv/.with-test
+	$(BIN)/pytest -q -m cuda
+	$(BIN)/python benchmarks/run.py cuda
+
+notebooks: .venv/.with-test
+	WORDBYWORD_CORPUS=real WORDBYWORD_STRICT=1 $(BIN)/wordbyword rebuild $(LESSONS)
+
+site: .venv/.with-site
+	rm -rf build/site site
+	mkdir -p build/site
+	cp -R docs notebooks CHANGELOG.md build/site
+	cat README.md docs/contents.txt > build/site/index.md
+	$(BIN)/sphinx-build -q -W --keep-going -c docs -d build/site/.doctrees build/site site
+
+benchmark: .venv/.with-test
+	$(BIN)/python benchmarks/run.py $(PARTS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.with-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install -q -c constraints.txt -e '.[$*]'
+	touch $@

@@ -1,0 +1,100 @@
+"""Installing, grading and swapping the corpus, with the real tools."""
+
+import csv
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import nbformat
+import numpy as np
+import pytest
+from nbclient import NotebookClient
+
+from wordbyword.authoring.export import export
+from wordbyword.authoring.pairs import read
+from wordbyword.corpora.download import cache_folder
+from wordbyword.training.vectors import minilm_vectors
+
+pytestmark = pytest.mark.slow
+
+
+def test_an_nbgrader_round_trip(root, tmp_path):
+    def nbgrader(*arguments):
+        subprocess.run(
+            [Path(sysconfig.get_path("scripts"), "nbgrader"), *arguments], cwd=tmp_path, check=True
+        )
+
+    lesson = read(root / "notebooks/01_counting_words.ipynb")
+    recipe = re.findall(
+        r"(?ms)^```python\n(.*?)^```", (root / "docs/teaching.md").read_text("utf-8")
+    )
+    for source, tag in zip(recipe, ["exercise-definition", "exercise"]):
+        lesson.cells.append(nbformat.v4.new_code_cell(source, metadata={"tags": [tag]}))
+    nbformat.write(lesson, tmp_path / "lesson.ipynb")
+    export("assignment", tmp_path / "lesson.ipynb", tmp_path / "source/week1/01.ipynb")
+    nbgrader("generate_assignment", "week1")
+
+    handed_out = (tmp_path / "release/week1/01.ipynb").read_text(encoding="utf-8")
+    assert not re.search(r"len\(set|<details>|counts\[v, w\] \+= 1|upside down", handed_out)
+    answers = {
+        "right": {
+            "perplexity_of": "np.exp(-np.log(probabilities).mean())",
+            "smoothed_table": "counts",
+        },
+        "both": {"perplexity_of": "np.exp(-np.log(probabilities).mean())"}
+        | {"type_token_ratio": "len({*tokens}) / len(tokens)"},
+        "blank": {},
+    }
+    for student, written in answers.items():
+        copy = nbformat.reads(handed_out, 4)
+        for cell in copy.cells:
+            if body := written.get(cell.metadata.get("nbgrader", {}).get("grade_id")):
+                cell.source = cell.source.replace("raise NotImplementedError", f"return {body}")
+        (tmp_path / f"submitted/{student}/week1").mkdir(parents=True)
+        nbformat.write(copy, tmp_path / f"submitted/{student}/week1/01.ipynb")
+    nbgrader("autograde", "week1", "--Execute.timeout=900")
+    nbgrader("export")
+    rows = csv.DictReader((tmp_path / "grades.csv").read_text().splitlines())
+    marks = {row["student_id"]: (float(row["score"]), float(row["max_score"])) for row in rows}
+    assert marks == {"right": (1, 4), "both": (2, 4), "blank": (0, 4)}
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_install_works_outside_the_checkout(root, tmp_path, source):
+    def run(*command, cwd=tmp_path):
+        return subprocess.check_output(command, cwd=cwd, encoding="utf-8")
+
+    run(sys.executable, "-m", "venv", "new")
+    pip, command = tmp_path / "new/bin/pip", tmp_path / "new/bin/wordbyword"
+    target = f"git+{root.as_uri()}"
+    if source == "wheel":
+        run("git", "clone", "-q", root, "clone")
+        run(pip, "wheel", "-q", "--no-deps", "./clone")
+        target = next(tmp_path.glob("*.whl"))
+    run(pip, "install", "-q", "--no-compile", "-c", root / "constraints.txt", target)
+    run(command, "init", "course")
+    assert "01_counting_words" in run(command, "rebuild", "01", cwd=tmp_path / "course")
+    run(command, "train", "--corpus", "phrasebook", "--preset", "quick", "--out", "run")
+    assert "茶" in run(command, "translate", "run", "Tom likes tea.")
+
+
+@pytest.mark.parametrize("number", ["04", "05", "06", "07", "08", "09", "10"])
+def test_a_lesson_runs_on_swedish_by_its_settings_cell(root, tmp_path, number):
+    swedish = cache_folder() / "swe.txt"
+    if not swedish.exists():
+        pytest.skip(f"put ManyThings' English-Swedish pairs at {swedish}")
+    lesson = read(next(root.glob(f"lessons/{number}_*.py")))
+    (settings,) = (cell for cell in lesson.cells if "settings" in cell.metadata.get("tags", []))
+    settings.source = settings.source.replace('"tatoeba"', repr(os.fspath(swedish)), 1)
+    settings.source = settings.source.replace('preset="lesson"', 'preset="quick"')
+    NotebookClient(lesson, timeout=900).execute(cwd=str(tmp_path))
+    assert "swe.txt: " in nbformat.writes(lesson)
+
+
+def test_minilm_vectors_know_likeness(data):
+    vectors = minilm_vectors(data.source.vocabulary)
+    likeness = np.corrcoef([vectors[word] for word in ("father", "mother", "umbrella")])
+    assert len(vectors) > 400 and likeness[0, 1] > likeness[0, 2] + 0.2
