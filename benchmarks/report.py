@@ -61,7 +61,8 @@ def language_models_table(results):
     labels = {
         "add_0.1": "Counts, add-0.1",
         "kneser_ney": "Counts, Kneser-Ney",
-        "sgd": "Network, one epoch of per-sentence SGD",
+        "sgd_reached": "Network by per-sentence SGD, first below 61.9",
+        "sgd": "The same, after its epoch",
         "reached": "Network on the count matrix, first below 61.9",
         "stopped": "The same, stopped by validation",
         "gru": "GRU, two epochs",

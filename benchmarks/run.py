@@ -121,9 +121,14 @@ def decoding():
 def bigram():
     text = prepare_text(wordbyword.load_sentences("brown"))
     size, validation, test = len(text.vocabulary), bigrams(text.validation), bigrams(text.test)
-    network = BigramNetwork(size)
-    seconds = best_of(1, lambda: train_per_sentence(network, text.train, progress=False))
-    results = {"sgd": {"seconds": seconds, "perplexity": perplexity(network.table(), *test)}}
+    network, spent, results = BigramNetwork(size), 0.0, {}
+    shuffled = random.Random(0).sample(text.train, len(text.train))
+    for start in range(0, len(shuffled), 1000):
+        part = shuffled[start : start + 1000]
+        spent += best_of(1, lambda n=network, p=part: train_per_sentence(n, p, progress=False))
+        results["sgd"] = {"seconds": spent, "perplexity": perplexity(network.table(), *test)}
+        if results["sgd"]["perplexity"] <= 61.9:
+            results.setdefault("sgd_reached", results["sgd"])
 
     pairs = bigrams(text.train)
     network, trace, started = BigramNetwork(size), [], time.perf_counter()
@@ -132,7 +137,7 @@ def bigram():
         spent += time.perf_counter() - started
         table = network.table()  # scoring is not timed
         trace.append((perplexity(table, *validation), perplexity(table, *test), spent, step))
-        if step == 150:
+        if step == 100:
             break
         started = time.perf_counter()
     for name, (_, score, seconds, step) in {

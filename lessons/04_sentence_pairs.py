@@ -263,8 +263,9 @@ check(leaked)
 # <details>
 # <summary>Answer</summary>
 #
-# It reads `<s> 我 喜 欢 茶 <pad> <pad>` and predicts `我 喜 欢 茶 </s> <pad> <pad>`. EOS is part of the
-# sentence, so it comes directly after the last word. Padding is not, so it comes last.
+# It reads `<s> 我 喜 欢 茶 <pad> <pad>` and predicts `我 喜 欢 茶 </s> <pad> <pad>`.
+# EOS is part of the sentence, so it comes directly after the last word. Padding is not, so it
+# comes last.
 #
 # </details>
 

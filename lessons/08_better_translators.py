@@ -306,6 +306,7 @@ lesson.conclude(
 #   with new seeds, and then once on the test set.
 # - Each verdict holds *at this budget*, with settings that were tuned for the baseline. Depth
 #   and dropout need time to pay: the `best` preset, which trains for many minutes, uses both.
+#   It also averages three models, which is called an **ensemble**: try `members=3`.
 #
 # ## Recap
 #

@@ -12,6 +12,7 @@ import wordbyword
 from wordbyword.corpora.phrasebook import phrasebook
 from wordbyword.models.attention import AdditiveAttention, DotAttention
 from wordbyword.models.encoder_decoder import EncoderDecoder
+from wordbyword.models.ensemble import Ensemble
 from wordbyword.models.transformer import Transformer
 
 matplotlib.use("Agg")
@@ -24,6 +25,7 @@ MODELS = {
     "dot": lambda: DotAttention(20, 12, width=16, layers=2, dropout=0.3),
     "additive": lambda: AdditiveAttention(20, 12, width=16, layers=2, dropout=0.3),
     "transformer": lambda: Transformer(20, 12, width=16, layers=2, dropout=0.3),
+    "ensemble": lambda: Ensemble(DotAttention(20, 12, width=16, dropout=0.3) for _ in range(2)),
 }
 
 

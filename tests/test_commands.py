@@ -69,7 +69,7 @@ def test_evaluate_and_data_reports(run, root, data, capsys):
         ("train --out {run} --data {file}", "already holds a run"),
         ("train --out {new} --data {file} --device cuda:99", "Use device cpu"),
         ("train --out {new} --data {file} --set widht=8", "did you mean 'width'"),
-        ("train --out {new} --data {file} --set out=x", "not a setting"),
+        ("train --out {new} --data {file} --set out=x", "unknown setting"),
         ("train --out {new} --resume", "is not a run"),
         ("train --out {run} --resume --seed 5", "seed=0"),
         ("train --out {new} --data {inputs}/same/clean.tsv", "at least 100 pairs"),

@@ -108,8 +108,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader has all it wants, as with `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (WordByWordError, OSError) as error:
-        print("wordbyword:", " ".join(str(error).splitlines()), file=sys.stderr)
+    except Exception as error:
+        kind = "" if isinstance(error, WordByWordError) else f"{type(error).__name__}: "
+        print(f"wordbyword: {kind}{' '.join(str(error).splitlines())}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

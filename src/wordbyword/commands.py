@@ -17,12 +17,17 @@ _LINE_BYTES = 65_536  # far more than any sentence that can be translated
 
 
 def train(args: Namespace) -> None:
+    from wordbyword.settings import unknown
     from wordbyword.text.dataset import TextSettings
+    from wordbyword.training.config import Config
 
+    known = [*Config.model_fields, *TextSettings.model_fields]
     settings = _given(args, "model", "attention", "preset", "seed")
     text = _given(args, "script", "subwords")
     for assignment in args.set:
         name, _, value = assignment.partition("=")
+        if name not in known:
+            raise unknown("setting", name, known)
         into = text if name in TextSettings.model_fields else settings
         into[name] = value.split(",") if name == "prefixes" else value
     options: dict[str, Any] = {"device": args.device, "progress": sys.stderr.isatty()}
@@ -32,8 +37,6 @@ def train(args: Namespace) -> None:
         translator = api.resume(args.out, data, expect=settings, **options)
     else:
         data = _training_data(args, text)
-        if reserved := settings.keys() & {*options, "out", "overwrite", "loss", "vectors", "data"}:
-            raise WordByWordError(f"{reserved.pop()} is not a setting that --set can change")
         translator = api.train(data, out=args.out, overwrite=args.overwrite, **options, **settings)
     if not translator.history.finished:
         _say(f"Continue with: wordbyword train --out {args.out} --resume")

@@ -55,6 +55,16 @@ def test_an_edit_on_either_side_reaches_the_other(pair, tmp_path, side):
     assert "uno" in pair[1 - side].read_text() and content(read(pair[0])) == content(read(pair[1]))
 
 
+def test_metadata_that_only_the_notebook_holds_is_kept(pair, tmp_path):
+    notebook = read(pair[1])
+    notebook.cells[0].metadata["editable"], notebook.metadata["title"] = False, "Mine"
+    nbformat.write(notebook, pair[1])
+    edit(pair[0], "two", "dos")
+    list(rebuild(tmp_path, run=False))
+    notebook = read(pair[1])
+    assert (notebook.cells[0].metadata["editable"], notebook.metadata["title"]) == (False, "Mine")
+
+
 def test_edits_on_both_sides_stop_it(pair, tmp_path):
     edit(pair[0], "one", "uno")
     edit(pair[1], "two", "dos")

@@ -153,3 +153,5 @@ def test_language_codes():
     assert parse_languages("ENG, zh-TW") == ("en", "zh")
     with pytest.raises(WordByWordError, match="two codes"):
         parse_languages("English,Swedish")
+    with pytest.raises(WordByWordError, match="own order"):
+        load_pairs(INPUTS / "same/clean.tsv", languages="zh,en", reverse=True)

@@ -48,7 +48,7 @@ def test_dropout_acts_in_training_alone(model):
     assert torch.equal(model(SOURCE, TARGET_IN), model(SOURCE, TARGET_IN))
     training = copy.deepcopy(model).train()
     same = torch.equal(training(SOURCE, TARGET_IN), training(SOURCE, TARGET_IN))
-    assert same == (model.dropout.p == 0)
+    assert same == all(m.p == 0 for m in model.modules() if isinstance(m, Dropout))
 
 
 @pytest.mark.parametrize("model", ["dot", "additive", "transformer"], indirect=True)

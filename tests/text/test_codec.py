@@ -11,7 +11,7 @@ from wordbyword.text.vocabulary import Vocabulary
 SENTENCES = [
     ("en", "I don't know. Ask Tom, or I will."),
     ("en", '"Wait," said the well-known baker (at 7:30).'),
-    ("en", "It costs $3.50, not 1,000."),
+    ("en", "It costs $3.50, not 1,000, until 9 a.m."),
     ("sv", "Är du 18 år, Åsa?"),
     ("fr", "Qu'est-ce que c'est ?"),
     ("ru", "Я не знаю, где Москва."),

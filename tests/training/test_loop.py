@@ -47,7 +47,13 @@ def test_the_seed_decides_the_weights(data, tiny):
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16", "float16"])
 @pytest.mark.parametrize(
-    "settings", [{"model": "encoder-decoder"}, {"attention": "additive"}, {"model": "transformer"}]
+    "settings",
+    [
+        {"model": "encoder-decoder"},
+        {"attention": "additive"},
+        {"model": "transformer"},
+        {"members": 2},
+    ],
 )
 def test_every_model_learns_in_every_precision(data, tiny, settings, precision):
     history = wordbyword.train(data, precision=precision, **tiny, **settings).history
@@ -115,7 +121,7 @@ def test_a_learners_class_trains_searches_and_reloads(data, tiny, tmp_path):
         ({"dropout": 1.5}, "less than 1"),
         ({"preset": "lessons"}, "did you mean 'lesson'"),
         ({"model": "lstm"}, "choose from"),
-        ({"model": "transformer", "heads": 3}, "multiple of heads"),
+        ({"model": "transformer", "heads": 5}, "multiple of heads"),
         ({"model": "transformer", "attention": "additive"}, "additive attention is for"),
         ({"device": "cuda:99"}, "Use device cpu"),
         ({"device": "gpu"}, "unknown device"),

@@ -77,7 +77,7 @@ def test_nothing_is_overwritten_unasked(copied, translator, data, tiny, tmp_path
         wordbyword.train(data, out=copied / "notes.txt/run", loss=lambda *_: 1 / 0, **tiny)
 
 
-@pytest.mark.parametrize("name", ["encoder-decoder", "dot", "additive", "transformer"])
+@pytest.mark.parametrize("name", ["encoder-decoder", "dot", "additive", "transformer", "ensemble"])
 def test_format_version_1_keeps_its_meaning(name):
     """Each folder is a run of version 1 with random weights, and the logits that it gave."""
     folder = Path(__file__).parent.parent / "inputs/version-1" / name

@@ -6,9 +6,17 @@ import torch
 from wordbyword.special_tokens import EOS
 from wordbyword.teaching.from_scratch import next_tokens_of, plain_beam_search
 from wordbyword.text.batches import pad, shift
-from wordbyword.translation.search import beam_search, greedy_search
+from wordbyword.translation.search import beam_search, best_tokens, greedy_search
 
 SOURCES = [[5, 6, 7], [8], [9, 4]]
+
+
+@pytest.mark.parametrize("size", [9, 256, 301])
+@pytest.mark.parametrize("k", [1, 5])
+def test_best_tokens_is_topk_without_the_special_tokens(size, k):
+    scores = torch.randn(200, size, generator=torch.Generator().manual_seed(0))
+    wanted = scores[:, EOS:].topk(k)
+    torch.testing.assert_close(best_tokens(scores, k), (wanted.values, wanted.indices + EOS))
 
 
 def test_width_one_is_greedy(model):

@@ -17,6 +17,8 @@ from wordbyword.errors import WordByWordError
 
 PRIVATE = "corpus-rows"  # the tag of cells whose output is not ours to publish
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+# What the text holds. Any other metadata lives in the notebook alone, and is kept there.
+_IN_TEXT = {"notebook_metadata_filter": "kernelspec,-jupytext", "cell_metadata_filter": "tags,-all"}
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -51,6 +53,7 @@ def rebuild(
         started, before = time.perf_counter(), _snapshot(text, notebook)
         newer = _newer(text, notebook, keep)
         result = read(newer)
+        result.metadata["jupytext"] = dict(_IN_TEXT)
         if newer == text and notebook.exists():
             result = combine_inputs_with_outputs(result, read(notebook), "py:percent")
         notebook.parent.mkdir(exist_ok=True)
@@ -97,22 +100,24 @@ def _execute(notebook: NotebookNode, path: Path) -> None:
 
 def _tidy(notebook: NotebookNode) -> None:
     """Leave only what reads well with no kernel, and what is the same from run to run."""
-    notebook.metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
+    for key in ("jupytext", "widgets"):
+        notebook.metadata.pop(key, None)
+    notebook.metadata.setdefault("kernelspec", KERNEL)
+    notebook.metadata["language_info"] = {"name": "python"}
     notebook.metadata["wordbyword"] = {"content": content(notebook)}
     notebook.nbformat_minor = 5
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
         tags = cell.metadata.get("tags", [])
-        cell.metadata = {"tags": tags} if tags else {}
+        cell.metadata.pop("lines_to_next_cell", None)
         if cell.cell_type == "code":
             static = [output for output in cell.outputs if _WIDGET not in output.get("data", {})]
             cell.outputs = [] if PRIVATE in tags else static
 
 
 def _as_text(notebook: NotebookNode) -> str:
-    bare = nbformat.from_dict({**notebook, "metadata": {"kernelspec": KERNEL}})
-    bare.metadata["jupytext"] = {"notebook_metadata_filter": "kernelspec,-jupytext"}
-    return str(jupytext.writes(bare, fmt="py:percent"))
+    filtered = {**notebook, "metadata": {**notebook.metadata, "jupytext": _IN_TEXT}}
+    return str(jupytext.writes(nbformat.from_dict(filtered), fmt="py:percent"))
 
 
 def _snapshot(*paths: Path) -> list[bytes | None]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wordbyword.corpora.corpus import Corpus, Pair, Skipped
 from wordbyword.corpora.files import read_text
-from wordbyword.corpora.languages import language_by_script, parse_languages
+from wordbyword.corpora.languages import UNSPACED, language_by_script, parse_languages
 from wordbyword.corpora.table import Row, read_table
 from wordbyword.errors import WordByWordError
 from wordbyword.resources import shipped
@@ -43,10 +43,16 @@ def read_pairs(
     if not pairs:
         line, reason = max(skipped)
         raise WordByWordError(f"{name} holds no sentence pairs (line {line}: {reason})")
-    codes = codes or (
+    scripts = (
         language_by_script([pair.source for pair in pairs]),
         language_by_script([pair.target for pair in pairs]),
     )
+    codes = codes or scripts
+    if [code in UNSPACED for code in codes] != [script in UNSPACED for script in scripts]:
+        raise WordByWordError(
+            f"the columns of {name} look like {' and '.join(scripts)}, not {' and '.join(codes)}. "
+            "Name the languages in the file's own order, even when reversing it"
+        )
     used = ",".join(dict.fromkeys(encodings))
     places = tuple(map(_without_home, files))
     return Corpus(name, pairs, codes, used, tuple(sorted(skipped)), files=places)

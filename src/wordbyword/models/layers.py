@@ -19,7 +19,14 @@ class Embedding(nn.Embedding):
         return vectors
 
     def scores(self, features: Tensor) -> Tensor:  # (..., D) -> (..., V)
+        if torch.is_inference_mode_enabled() and len(features) > 32 and _one_dnn(features):
+            return F.linear(features.to_mkldnn(), self.weight).to_dense()
         return F.linear(features, self.weight)
+
+
+def _one_dnn(x: Tensor) -> bool:
+    """PyTorch's other library for products is twice as fast in float32 on AMD processors."""
+    return x.is_cpu and x.dtype == torch.float32 and torch.backends.mkldnn.is_available()
 
 
 class Dropout(nn.Dropout):

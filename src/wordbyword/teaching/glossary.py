@@ -21,7 +21,7 @@ def _words(text: str) -> list[tuple[str, list[str]]]:
     """The longest words that have a gloss, and otherwise single characters, with their sounds."""
     known = "|".join(sorted(_glosses(), key=len, reverse=True))
     # The whole text goes to pypinyin, since a character's sound can depend on its neighbours.
-    sounds = iter(pinyin(text, errors=list))
+    sounds = iter(pinyin(text, errors=list))  # type: ignore[arg-type]
     words = regex.findall(rf"(?s){known}|.", text)
     return [(word, [next(sounds)[0] for _ in word]) for word in words]
 

@@ -72,7 +72,8 @@ def _sentence_starts(tokens: Sequence[str]) -> set[int]:
         if token in _SENTENCE_ENDS:
             waiting = True
         elif waiting and token[0].isalnum():
-            starts.add(i)
+            if list(tokens[max(i - 2, 0) : i]) != [".", NO_SPACE]:  # not within "a.m."
+                starts.add(i)
             waiting = False
     return starts
 

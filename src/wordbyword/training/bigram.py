@@ -33,7 +33,7 @@ def train_per_sentence(
     return losses
 
 
-def train_on_counts(network: BigramNetwork, counts: Array, rate: float = 0.06) -> Iterator[int]:
+def train_on_counts(network: BigramNetwork, counts: Array, rate: float = 0.08) -> Iterator[int]:
     """Adam on the whole corpus. Yields after every step, for as long as you keep asking."""
     counts = counts.astype(network.W1.dtype)
     weights = network.W1, network.W2

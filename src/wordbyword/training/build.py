@@ -7,6 +7,7 @@ import torch
 from wordbyword.errors import WordByWordError
 from wordbyword.models.attention import AdditiveAttention, DotAttention
 from wordbyword.models.encoder_decoder import EncoderDecoder
+from wordbyword.models.ensemble import Ensemble
 from wordbyword.models.interface import Seq2Seq
 from wordbyword.models.transformer import Transformer
 from wordbyword.settings import unknown
@@ -35,10 +36,12 @@ def model_class(config: Config) -> type[Seq2Seq]:
 def build_model(kind: type[Seq2Seq], config: Config, *vocabulary_sizes: int) -> Seq2Seq:
     """Make a model from the config's seed, giving it those settings that its class names."""
     accepted = inspect.signature(kind).parameters
-    takes_any = any(p.kind is p.VAR_KEYWORD for p in accepted.values())
-    if takes_any:  # a subclass that passes its settings on
+    if any(p.kind is p.VAR_KEYWORD for p in accepted.values()):  # it passes its settings on
         accepted = inspect.signature(kind.__mro__[1]).parameters
     if "heads" in accepted and config.width % config.heads:
         raise WordByWordError(f"width={config.width} must be a multiple of heads={config.heads}")
-    torch.manual_seed(config.seed)
-    return kind(*vocabulary_sizes, **{n: getattr(config, n) for n in _SHAPE if n in accepted})
+    with torch.random.fork_rng(devices=[]):  # loading a run should not reseed its caller
+        torch.default_generator.manual_seed(config.seed)
+        shape = {name: getattr(config, name) for name in _SHAPE if name in accepted}
+        members = [kind(*vocabulary_sizes, **shape) for _ in range(config.members)]
+    return Ensemble(members) if config.members > 1 else members[0]

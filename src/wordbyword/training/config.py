@@ -20,6 +20,7 @@ class Config(Settings):
     bidirectional: bool = True  # recurrent encoders only
     heads: PositiveInt = 4  # Transformer only
     dropout: Fraction = 0.0
+    members: PositiveInt = 1  # more than one makes an ensemble
 
     epochs: PositiveFloat = 1.8
     min_steps: PositiveInt = 120  # so that a tiny corpus is still learned
@@ -49,15 +50,15 @@ PRESETS: dict[str, dict[str, Any]] = {
         "validations": 6,
     },
     "best": {
-        "width": 256, "layers": 2, "dropout": 0.25, "epochs": 46, "min_steps": 500,
-        "max_steps": 40_000, "batch_tokens": 2000, "matrix_rate": 0.015, "weight_decay": 0.3,
-        "validations": 25,
+        "members": 3, "width": 256, "layers": 2, "dropout": 0.2, "epochs": 19, "min_steps": 500,
+        "max_steps": 20_000, "batch_tokens": 2000, "matrix_rate": 0.015, "weight_decay": 0.25,
+        "label_smoothing": 0.1, "validations": 15,
     },
 }  # fmt: skip
 TRANSFORMER_CHANGES: dict[str, dict[str, Any]] = {
     "quick": {"matrix_rate": 0.02},
     "lesson": {"width": 144, "layers": 2},
-    "best": {"dropout": 0.2, "epochs": 33},
+    "best": {"width": 192, "dropout": 0.12, "epochs": 21},
 }
 SYNTHETIC_SHARE = 0.2  # the phrasebook is so regular that it is learned in far fewer epochs
 

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from wordbyword.models.ensemble import Ensemble
 from wordbyword.models.interface import Seq2Seq
 from wordbyword.special_tokens import PAD
 from wordbyword.text.batches import Batch, Batches
@@ -16,6 +17,8 @@ Loss = Callable[[Tensor, Tensor], Tensor]
 
 def batch_loss(model: Seq2Seq, batch: Batch, smoothing: float = 0.0) -> Tensor:
     """The mean loss per target token. Padding never reaches the costly output layer."""
+    if isinstance(model, Ensemble) and model.training:
+        return torch.stack([batch_loss(m, batch, smoothing) for m in model.members]).mean()
     features, _, _ = model.decode(batch.target_in, model.encode(batch.source))
     features, targets = features.flatten(0, 1), batch.target_out.flatten()
     if batch.tokens < len(targets):

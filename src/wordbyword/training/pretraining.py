@@ -1,12 +1,13 @@
 """Teach an encoder to read before it translates, on text that nobody has translated."""
 
+import torch
+
 from wordbyword.corpora.corpus import Sentences
 from wordbyword.errors import WordByWordError
 from wordbyword.models.encoder_decoder import EncoderDecoder
 from wordbyword.models.interface import Seq2Seq
 from wordbyword.text.codec import Codec
 from wordbyword.text.split import split
-from wordbyword.training.build import build_model
 from wordbyword.training.config import Config
 from wordbyword.training.loop import History, fit
 
@@ -28,7 +29,9 @@ def pretrain_encoder(
             f"{text.name} has too few short sentences to pre-train on: it needs 20"
         )
     size = len(codec.vocabulary)
-    autoencoder = build_model(EncoderDecoder, config, size, size).to(model.embedding.weight.device)
+    torch.manual_seed(config.seed)
+    autoencoder = EncoderDecoder(size, size, config.width, config.layers, config.dropout)
+    autoencoder.to(model.embedding.weight.device)
     autoencoder.encoder = model.encoder
     parts = split([(ids, ids) for ids in sentences], range(len(sentences)))
     history = fit(autoencoder, parts.train, parts.validation, config, progress=progress)

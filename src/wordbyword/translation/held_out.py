@@ -47,7 +47,7 @@ def evaluate_run(
         pairs = prepare(corpus, **translator.text_settings.model_dump()).pairs.test
     report = translator.evaluate(pairs, beam, length_penalty, corpus.name).report()
     return report | {
-        "trained_with": translator.corpus["name"],
+        "run_corpus": translator.corpus["name"],
         "beam": beam,
         "left_out": dict(left_out),
     }

@@ -31,12 +31,28 @@ def select(state: State, rows: Tensor) -> State:
     return {name: tensor.index_select(0, rows) for name, tensor in state.items()}
 
 
-def next_log_probabilities(model: Seq2Seq, last: Tensor, state: State) -> tuple[Tensor, State]:
+def next_logits(model: Seq2Seq, last: Tensor, state: State) -> tuple[Tensor, State]:
     """Feed one token to each sentence (B,) and score every token that could follow (B, V)."""
     features, state, _ = model.decode(last[:, None], state)
-    log_probabilities = model.project(features[:, 0]).log_softmax(dim=-1)
-    log_probabilities[:, [PAD, UNK, SOS]] = -torch.inf  # never part of a translation
-    return log_probabilities, state
+    return model.project(features[:, 0]), state
+
+
+def best_tokens(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """The k best scores of each row, and their tokens. PAD, UNK and SOS are never written.
+
+    A maximum is far cheaper than topk, and the k best lie in the k blocks with the best maxima.
+    """
+    scores[:, [PAD, UNK, SOS]] = -torch.inf
+    size, block = scores.shape[1], 32
+    whole = size // block * block
+    if whole <= k * block:
+        return scores.topk(min(k, size))
+    blocks = scores[:, :whole].unflatten(1, (-1, block)).amax(2).topk(k).indices  # (B, k)
+    inside = (blocks[..., None] * block + torch.arange(block, device=scores.device)).flatten(1)
+    rest = torch.arange(whole, size, device=scores.device).expand(len(scores), -1)
+    tokens = torch.cat([inside, rest], dim=1)
+    best, places = scores.gather(1, tokens).topk(k)
+    return best, tokens.gather(1, places)
 
 
 @torch.inference_mode()
@@ -47,8 +63,8 @@ def greedy_search(model: Seq2Seq, source: Tensor) -> list[list[int]]:
     alive = torch.arange(len(source), device=source.device)
     last = torch.full_like(alive, SOS)
     for length in range(int(limits.max())):
-        log_probabilities, state = next_log_probabilities(model, last, state)
-        last = log_probabilities.max(dim=-1).indices
+        logits, state = next_logits(model, last, state)
+        last = best_tokens(logits, 1)[1][:, 0]
         going = ((last != EOS) & (length < limits[alive])).nonzero()[:, 0]
         if len(going) == 0:
             break
@@ -92,10 +108,12 @@ def beam_search(
     state = model.encode(source)
     while len(alive):
         live, length = totals.isfinite(), tokens.shape[1]
-        scores, state = next_log_probabilities(model, tokens[:, -1], state)
-        scores[(length > limits[alive, None]).expand_as(live)[live], EOS + 1 :] = -torch.inf
+        logits, state = next_logits(model, tokens[:, -1], state)
+        scores = logits.log_softmax(dim=-1)
+        must_end = (length > limits[alive, None]).expand_as(live)[live].nonzero()[:, 0]
+        scores[must_end, EOS + 1 :] = -torch.inf
         # No beam can pass on more than K extensions, so only its K best tokens matter.
-        scores, candidates = scores.topk(min(width, scores.shape[1]))
+        scores, candidates = best_tokens(scores, width)
         rows = (live.flatten().cumsum(0) - 1).view_as(live)  # each live beam's row
         totals, parents, choices = extend(totals, scores[rows])
         totals = totals.masked_fill(places >= room[:, None], -torch.inf)

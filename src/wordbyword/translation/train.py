@@ -9,6 +9,7 @@ import torch
 from wordbyword.corpora.catalogue import describe_origin, load_origin
 from wordbyword.corpora.corpus import Sentences
 from wordbyword.errors import WordByWordError
+from wordbyword.models.ensemble import members_of
 from wordbyword.models.interface import Seq2Seq
 from wordbyword.models.transformer import Transformer
 from wordbyword.text.dataset import Dataset, prepare
@@ -55,10 +56,11 @@ def train(
     folder = None if out is None else Path(out).expanduser()
     if folder:
         runs.claim_folder(folder, overwrite)
-    if vectors is not None:
-        copy_vectors(vectors, network, data.source.vocabulary)
-    if pretrain_on is not None:
-        pretrain_encoder(network, data.source, pretrain_on, config, progress)
+    for member in members_of(network):
+        if vectors is not None:
+            copy_vectors(vectors, member, data.source.vocabulary)
+        if pretrain_on is not None:
+            pretrain_encoder(member, data.source, pretrain_on, config, progress)
     seen = torch.tensor(sorted({short_hash(pair.source) for pair in data.pairs.train}))
     origin = describe_origin(data.corpus)
     translator = Translator(
