@@ -13,6 +13,7 @@ import time
 from functools import cache
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import report
 import torch
 from measure import best_of, run
@@ -22,6 +23,7 @@ import wordbyword
 from wordbyword.corpora.download import cache_folder
 from wordbyword.models.bigram import BigramNetwork
 from wordbyword.models.counts import add_k, count_bigrams, kneser_ney, perplexity
+from wordbyword.teaching.plots import attention_map
 from wordbyword.text.monolingual import bigrams, prepare_text
 from wordbyword.training.bigram import train_on_counts, train_per_sentence
 from wordbyword.training.language_model import model_perplexity, train_language_model
@@ -91,6 +93,8 @@ def presets():
         "transformer": ["--model", "transformer"],
     }.items():
         results[name] = [train(name, *options, beams=(1, 5))]
+    attention_map(wordbyword.load(WORK / "runs/lesson"), "Tom bought a red hat yesterday.")
+    plt.savefig(report.DOCS / "attention.png", dpi=75)  # the README's picture
     return results
 
 
