@@ -102,11 +102,11 @@ def plot(results):
     for name, runs in translators(results).items():
         points = [run["seconds"] for run in runs], [run["bleu_1"] for run in runs]
         axes.scatter(*points, color=PALETTE[name.startswith("eole")])
-        left = name in ("lesson", "best", "best, Transformer", "eole, tuned")
+        left = name in ("lesson", "best", "best, Transformer")
         axes.annotate(
             name,
             (mean(points[0]), mean(points[1])),
-            xytext=(-8 if left else 8, -12 if name == "lesson, Transformer" else -3),
+            xytext=(-8 if left else 8, 5 if name == "lesson, no attention" else -3),
             textcoords="offset points",
             ha="right" if left else "left",
         )

@@ -308,7 +308,7 @@ lesson.conclude(
 )
 lesson.conclude(
     discounted < added,
-    f"Kneser-Ney ({discounted:.1f}) beats the best add-k ({added:.1f}).",
+    f"Kneser-Ney ({discounted:.2f}) beats the best add-k ({added:.2f}).",
     f"Here Kneser-Ney ({discounted:.1f}) is no better than add-k ({added:.1f}): few pairs "
     "are unseen.",
     certain=not corpus.synthetic,

@@ -29,8 +29,6 @@ lesson = Lesson(
     corpus="tatoeba",  # or "phrasebook", or the path of your own file
     reverse=False,  # True translates the other way
     seed=0,
-    preset="lesson",  # or "quick", or "best"
-    device="auto",
 )
 
 # %%

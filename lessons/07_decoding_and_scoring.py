@@ -205,7 +205,8 @@ source, wanted = pad(sources, translator.device), pad(targets, translator.device
 with torch.no_grad():
     forced = translator.model(source, shift(wanted)).argmax(dim=-1)
 T = min(10, wanted.shape[1])
-free = pad([*greedy_search(translator.model, source), [PAD] * T], translator.device)[:-1]
+free = pad(greedy_search(translator.model, source), translator.device)
+free = torch.nn.functional.pad(free, (0, T))  # at least T columns, however little it wrote
 
 
 def agreement(written):

@@ -28,9 +28,9 @@ lesson = Lesson(
     corpus="tatoeba",  # or "phrasebook", or the path of your own file
     reverse=False,  # True translates the other way
     seed=0,
-    preset="lesson",  # or "quick", or "best"
     device="auto",
 )
+size = "quick"  # the preset of every run here; "lesson" takes three times as long
 
 # %%
 import numpy as np
@@ -54,7 +54,7 @@ data = lesson.data()
 # Write down now which of the five you expect to help most.
 
 # %%
-baseline = lesson.train(data, preset="quick")
+baseline = lesson.train(data, preset=size)
 steps = baseline.history.steps
 reference = baseline.evaluate(data.pairs.validation)
 print(reference)
@@ -63,7 +63,7 @@ histories, results, gains = {}, {}, {}
 
 
 def experiment(name, data=data, **change):
-    model = lesson.train(data, preset="quick", steps=steps, **change)
+    model = lesson.train(data, preset=size, steps=steps, **change)
     histories[name], results[name] = model.history, model.evaluate(data.pairs.validation)
     gains[name] = results[name].gain_over(reference)
     print(f"{name}: {gains[name]} BLEU against the baseline")
@@ -267,7 +267,7 @@ experiment("autoencoder pre-training", pretrain_on=english)
 # they should be measured against the plainest way of spending it.
 
 # %%
-longer = lesson.train(data, preset="quick", steps=2 * steps)
+longer = lesson.train(data, preset=size, steps=2 * steps)
 gains["twice the steps"] = longer.evaluate(data.pairs.validation).gain_over(reference)
 
 # %% [markdown]

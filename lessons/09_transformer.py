@@ -237,7 +237,7 @@ lesson.conclude(
 # <details>
 # <summary>Answer</summary>
 #
-# The loss will be the best in the whole course, since validation uses teacher forcing too and
+# The loss will be absurdly good for so short a run, since validation uses teacher forcing too and
 # the answer is in view. BLEU will be near zero, since in decoding there is no future to copy. A
 # loss that looks too good is a symptom.
 #

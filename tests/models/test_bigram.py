@@ -60,7 +60,7 @@ def test_a_step_moves_a_repeated_word_twice_and_uses_the_old_weights():
 
 def test_training_on_counts_learns_the_counts():
     net = BigramNetwork(7, width=8)
-    next(step for step in train_on_counts(net, COUNTS, rate=0.01) if step == 300)
+    next(step for step in train_on_counts(net, COUNTS) if step == 300)
     assert net.table()[4, 5] == pytest.approx(2 / 3, abs=0.02)
 
 

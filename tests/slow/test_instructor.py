@@ -52,7 +52,7 @@ def test_an_nbgrader_round_trip(root, tmp_path):
         copy = nbformat.reads(handed_out, 4)
         for cell in copy.cells:
             if body := written.get(cell.metadata.get("nbgrader", {}).get("grade_id")):
-                cell.source = cell.source.replace("raise NotImplementedError", f"return {body}")
+                cell.source = cell.source.replace("raise NotImplementedError()", f"return {body}")
         (tmp_path / f"submitted/{student}/week1").mkdir(parents=True)
         nbformat.write(copy, tmp_path / f"submitted/{student}/week1/01.ipynb")
     nbgrader("autograde", "week1", "--Execute.timeout=900")

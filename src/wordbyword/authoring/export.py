@@ -46,11 +46,12 @@ def _graded(source: str, definitions: str) -> list[NotebookNode]:
     if called is None:
         raise WordByWordError(f"an exercise cell must end with check(NAME): {source[:60]!r}")
     name = called[1]
-    if re.search(rf"\bdef {name}\(", definitions):  # students have no way to check this one
-        source, hidden = source[: called.start()].rstrip(), definitions
+    own = re.search(rf"(?m)^def {name}\(.*\n(?:(?: .*)?\n)+", definitions)
+    if own:  # students get no check for this one: it would need the solution
+        source, solution, hidden = source[: called.start()].rstrip(), own[0], definitions
     else:
-        find(name)
-        hidden = ""
+        solution, hidden = find(name).worked_solution(), ""
+    source = _with_solution(source, solution)
     # The definition reuses the answer's name for the solution, so the answer is set aside first.
     lines = [f"answer = {name}", "from wordbyword.teaching import check", hidden.rstrip()]
     lines += [f"verdict = check(answer, {name!r})", f"{name} = answer", "assert verdict, verdict"]
@@ -66,22 +67,29 @@ def _graded(source: str, definitions: str) -> list[NotebookNode]:
     ]
 
 
+def _with_solution(stub: str, solution: str) -> str:
+    """nbgrader swaps the marked region for `raise NotImplementedError()` in the students' copy."""
+    body = solution.partition(":\n")[2].rstrip()
+    region = f"    ### BEGIN SOLUTION\n{body}\n    ### END SOLUTION"
+    placeholder = re.search(r"(?m)^    raise NotImplementedError.*", stub)
+    if placeholder:
+        return stub.replace(placeholder[0], region, 1)
+    advice = "    # Delete the line above, and mend the code below."  # a bug hunt
+    heading = r'(?s)def .*?:\n(    """.*?"""\n)?'
+    return re.sub(heading, lambda found: f"{found[0]}{region}\n{advice}\n", stub, count=1)
+
+
 def slides(lesson: NotebookNode) -> str:
     """A reveal.js deck: a slide for each heading, and one below it for each further passage."""
     try:
         from nbconvert import SlidesExporter
     except ImportError as error:
         raise WordByWordError("slides need an extra: pip install '.[teach]'") from error
+    withheld = {PRIVATE, "exercise-definition"}
+    lesson.cells = [c for c in lesson.cells if withheld.isdisjoint(c.metadata.get("tags", []))]
     for cell in lesson.cells:
-        tags = cell.metadata.get("tags", [])
-        kind = (
-            "slide" if cell.cell_type == "markdown" and cell.source.startswith("#") else "subslide"
-        )
-        skipped = PRIVATE in tags or "exercise-definition" in tags
-        cell.metadata["slideshow"] = {"slide_type": "skip" if skipped else kind}
-    lesson.cells = [
-        cell for cell in lesson.cells if cell.metadata.slideshow["slide_type"] != "skip"
-    ]
+        heading = cell.cell_type == "markdown" and cell.source.startswith("#")
+        cell.metadata.setdefault("slideshow", {"slide_type": "slide" if heading else "subslide"})
     exporter = SlidesExporter(
         reveal_scroll=True, exclude_input_prompt=True, exclude_output_prompt=True
     )

@@ -33,17 +33,17 @@ def train_per_sentence(
     return losses
 
 
-def train_on_counts(network: BigramNetwork, counts: Array, rate: float = 0.08) -> Iterator[int]:
-    """Adam on the whole corpus. Yields after every step, for as long as you keep asking."""
+def train_on_counts(network: BigramNetwork, counts: Array, rate: float = 0.09) -> Iterator[int]:
+    """Adam on the whole corpus, at a falling rate. Yields after each step, for as long as asked."""
     counts = counts.astype(network.W1.dtype)
     weights = network.W1, network.W2
     means, squares = ([np.zeros_like(w) for w in weights] for _ in range(2))
     for step in count(1):
         for w, grad, mean, square in zip(weights, network.count_gradients(counts), means, squares):
-            mean += 0.3 * (grad - mean)
+            mean += 0.5 * (grad - mean)
             square += 0.01 * (grad**2 - square)
             size = np.sqrt(square / (1 - 0.99**step)) + 1e-8
-            w -= rate * mean / (1 - 0.7**step) / size
+            w -= rate / (1 + step / 25) * mean / (1 - 0.5**step) / size
         yield step
 
 
