@@ -281,6 +281,10 @@ plots.lines(
 # P_{\text{continuation}}(w)
 # $$
 #
+# $P_{\text{continuation}}(w)$ is the number of different words that $w$ has followed, divided
+# by the number of different bigrams. $\lambda_v$ is whatever makes row $v$ sum to 1, and we use
+# $d = 0.75$.
+#
 # `show_source` displays the code that the course really runs. The comments give each array's
 # shape.
 

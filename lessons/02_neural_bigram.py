@@ -134,9 +134,9 @@ check(softmax_rows)
 #
 # That is *what we predicted, minus what happened*.
 #
-# **2. Through $z = hW_2$.** The weight $W_2[i, j]$ adds $h_i$ times itself to $z_j$, so its
-# gradient is $h_i$ times entry $j$ of $\delta_z$. And $h_i$ feeds every logit, so it collects
-# from all of them:
+# **2. Through $z = hW_2$.** The logit $z_j$ contains the term $h_i \, W_2[i, j]$, so that
+# weight's gradient is $h_i$ times entry $j$ of $\delta_z$. And $h_i$ feeds every logit, so it
+# collects from all of them:
 #
 # $$
 # \frac{\partial L}{\partial W_2} = h^\top \delta_z \qquad\qquad \delta_h = \delta_z W_2^\top
@@ -301,8 +301,8 @@ plots.lines(
 # $$
 #
 # where $C$ is lesson 01's count matrix. The corpus matters through nothing else. Adding up
-# $p - y$ over the $n_v$ bigrams that start with $v$ gives $n_v \, p - C_v$ for that row: *the
-# counts that the model expects, minus those that were seen*.
+# $p - y$ over the $n_v$ bigrams that start with $v$ gives $n_v \, p - C_v$ for that row, where
+# $C_v$ is row $v$ of $C$: *the counts that the model expects, minus those that were seen*.
 
 # %%
 show_source(BigramNetwork.count_gradients)
@@ -423,9 +423,10 @@ lesson.conclude(
 )
 
 # %% [markdown]
-# Words that are followed by the same things must get similar hidden vectors, because $h$ is all
-# that the second layer sees. Nobody told the network what a pronoun or a number is. Here are
-# some words, with those whose $h$ points most nearly the same way.
+# The second layer sees only $h$, so similar hidden vectors give similar predictions. With only
+# $D$ numbers to use, words that are followed by the same things tend to end up close together.
+# Nobody told the network what a pronoun or a number is. Here are some words, with those whose
+# $h$ points most nearly the same way.
 
 # %%
 hidden = np.tanh(network.W1)

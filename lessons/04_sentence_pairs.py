@@ -13,8 +13,7 @@
 #
 # From nothing but examples: a **source** sentence and its **target** translation, many
 # thousands of times over. It gets no dictionary and no grammar. Whatever we destroy or let slip
-# while preparing those examples, no model can put right, and most broken translators were
-# broken here. You will be able to
+# while preparing those examples, no model can put right. You will be able to
 #
 # - clean and tokenise two very different languages without losing meaning;
 # - split a corpus so that its test score can be believed;
@@ -76,7 +75,7 @@ table(["English", "Chinese"], [(english, annotated(chinese)) for english, chines
 # 1. There are no spaces. A character is one syllable, and most words have one or two.
 # 2. Words do not change their form. Small words do that work: 了 *le* marks something as done,
 #    and 吗 *ma* makes a question.
-# 3. Time and place come *before* the verb: "Tom yesterday bought".
+# 3. When and where something happens usually come *before* the verb: "Tom yesterday bought".
 # 4. A description comes *before* its noun, joined by 的 *de*: "she-bought-*de* book".
 # 5. Counting needs a counter word, as in "two *sheets* of paper": 顶 *dǐng* is the one for hats.
 #
@@ -111,6 +110,8 @@ table(
 
 # %% [markdown]
 # ### Bug hunt: clean without destroying
+#
+# In a regular expression, `\w` matches the letters and digits of any script.
 
 
 # %% tags=["exercise"]
@@ -186,6 +187,8 @@ check(known_words)
 
 # %% [markdown]
 # ### Exercise: tokens to ids
+#
+# `PAD`, `UNK`, `SOS` and `EOS`, imported above, are the ids of the special tokens.
 
 
 # %% tags=["exercise"]

@@ -20,7 +20,8 @@
 # - train it with teacher forcing and a masked loss, and read its curves;
 # - translate with no target to read, score the result, and see where the idea breaks.
 #
-# The lesson runs in about a minute.
+# The lesson runs in about a minute. In the settings, a **preset** fixes a model's size and how
+# long it trains: `quick` takes seconds, `lesson` about half a minute, and `best` many minutes.
 
 # %% tags=["settings"]
 from wordbyword.teaching import Lesson
@@ -188,6 +189,9 @@ check(output_shape)
 # *loss*. You need both effects.
 #
 # ### Exercise: the masked loss
+#
+# `F.cross_entropy` takes logits (N, V) and targets (N,). Indexing a tensor with a boolean (B,
+# T) mask keeps the True positions, and makes those two axes one.
 
 
 # %% tags=["exercise"]
@@ -295,8 +299,8 @@ lesson.show_translations(data, {"encoder-decoder": translator})
 # <details>
 # <summary>Answer</summary>
 #
-# It falls with length. The vector has the same size for three words as for twenty, so the more
-# there is to say, the more is lost.
+# It falls with length. One suspect is the vector, which has the same size for three words as
+# for twenty.
 #
 # </details>
 

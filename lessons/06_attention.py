@@ -13,8 +13,8 @@
 #
 # Lesson 05's encoder made a vector for every source word, and then we averaged them into one.
 # **Attention** keeps the average but lets the decoder choose the weights, afresh for each token
-# that it writes. That is the whole idea, and it is the largest single gain in this course. You
-# will be able to
+# that it writes. That is the whole idea, and we shall measure what it gains. You will be able
+# to
 #
 # - compute attention by hand, and write it with its mask;
 # - tell Luong's dot-product attention from Bahdanau's additive kind;
@@ -118,6 +118,7 @@ print((memory @ torch.zeros(2)).softmax(dim=0) @ memory, memory.mean(dim=0))
 # %% [markdown]
 # ### Exercise: score a whole batch
 #
+# `@` multiplies the last two axes, once for each sentence, and `keys.mT` swaps those two axes.
 # Your function will drive a real translator below.
 
 
@@ -133,8 +134,9 @@ check(score)
 # ### Bug hunt: the weights
 #
 # This is the third place where padding can leak. Padding must get a weight of exactly 0, so its
-# score is set to $-\infty$ *before* the softmax. That part is right here. The bug is one that
-# has been published, because the model still trains and still translates, only worse.
+# score is set to $-\infty$ *before* the softmax. A huge negative number does as well, so the
+# `-1e9` here is right. The bug is one that has been published, because the model still trains
+# and still translates, only worse.
 
 
 # %% tags=["exercise"]

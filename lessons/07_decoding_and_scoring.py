@@ -13,7 +13,7 @@
 #
 # A model gives probabilities, and not a translation. Something must still *choose* a sentence,
 # and something must judge it. Neither step involves any learning, and each can move a reported
-# score by more than a change of model does. You will be able to
+# score while the model stays the same. You will be able to
 #
 # - run beam search on paper and in code, and say why it needs a length penalty;
 # - compute BLEU from scratch, and get the standard tool's number;
@@ -93,8 +93,9 @@ def toy_model(path):
 #
 # **Beam search** keeps the $K$ likeliest beginnings, called **beams**. At each step it extends
 # every beam by every token, and keeps the best $K$ of all those. A beam that writes EOS is set
-# aside as finished. With $K = 1$ it is greedy decoding. Here is $K = 2$; each box shows the
-# probability of the whole path to it.
+# aside as finished and keeps its place, so one fewer goes on; the search ends when all $K$ have
+# finished. With $K = 1$ it is greedy decoding. Here is $K = 2$; each box shows the probability
+# of the whole path to it.
 
 # %%
 finished, tree = plain_beam_search(toy_model, width=2)
@@ -316,7 +317,9 @@ lesson.conclude(
 # %% [markdown]
 # ### Bug hunt: calling sacreBLEU
 #
-# Two mistakes are easy to make with Chinese, and neither raises an error.
+# `corpus_bleu` takes the hypotheses, then a list of reference *sets*, each with one string for
+# every hypothesis. Its `tokenize` argument defaults to rules for languages with spaces; `"zh"`
+# cuts Chinese into characters. This call makes two mistakes, and neither raises an error.
 
 
 # %% tags=["exercise"]

@@ -263,8 +263,8 @@ experiment("autoencoder pre-training", pretrain_on=english)
 # %% [markdown]
 # ## Last, just train for longer
 #
-# This breaks rule 1 on purpose. The extra layer and the pre-training each cost extra time, so
-# they should be measured against the plainest way of spending it.
+# This breaks rule 1 on purpose. The extra layer, the word vectors and the pre-training each
+# cost extra time, so they should be measured against the plainest way of spending it.
 
 # %%
 longer = lesson.train(data, preset=size, steps=2 * steps)

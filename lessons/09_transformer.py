@@ -82,8 +82,8 @@ plots.heat_map(look(x), words, words, xlabel="looks at", ylabel="token")
 print("what 'hat' fetches:", (look(x) @ x)[2])
 
 # %% [markdown]
-# "Hat" has found out that it is red, in one step. A GRU would need a step for every word
-# between the two.
+# "Hat" has found out that it is red, in one step. It would take one step with ten words between
+# them too, where a GRU would have to carry "red" through all ten.
 #
 # ### Exercise: self-attention
 
@@ -101,8 +101,8 @@ check(self_attention)
 #
 # One softmax gives one blend, and a word may need several things at once: its adjective, its
 # verb, and any "not". So the $D$ numbers are cut into slices called **heads**. Each slice
-# attends on its own, and the results are laid end to end again. It takes no more weights than
-# one wide head.
+# attends on its own, dividing by the square root of its own width. The results are laid end to
+# end, and mixed by one more learned matrix. It takes no more weights than one wide head.
 #
 # ### Bug hunt: splitting into heads
 #

@@ -165,9 +165,10 @@ table(
 )
 
 # %% [markdown]
-# Subwords remove UNK. Whether they raise the score is a question for lesson 08's method. Both
-# models are scored on whole sentences against the same references, so the different
-# vocabularies do not spoil the comparison, as they would for perplexity.
+# Subwords can spell any word whose characters were seen in training. Whether they raise the
+# score is a question for lesson 08's method. Both models are scored on whole sentences against
+# the same references, so the different vocabularies do not spoil the comparison, as they would
+# for perplexity.
 
 # %%
 run = {"seed": lesson.seed, "device": lesson.device}
@@ -298,15 +299,15 @@ snapshot({"your model": reloaded}, sources[0])
 # ## Recap
 #
 # - Look at what was read before you train on it.
-# - Subwords trade a longer sequence for a vocabulary with no holes. Measure whether that pays.
+# - Subwords trade a longer sequence for far fewer unknown tokens. Measure whether that pays.
 # - Save everything that a model needs, and report everything that a score depends on.
 #
 # **Where this leaves us.** We began by asking how likely the next word is, and never asked
 # anything else. Counting answered from one word of context, the GRU from all the words so far,
 # and attention from another sentence too. Our translator still knows only short, everyday
-# sentences, and it is as fluent when it is wrong as when it is right. The large models differ
-# from it mostly in size and data, and they share that last fault. You now know how to build
-# one, and how to check it.
+# sentences, and it is as fluent when it is wrong as when it is right. The large models are
+# lesson 09's Transformer with far more weights and data, and they share that last fault. You
+# now know how to build one, and how to check it.
 #
 # **Sources.** Sennrich, Haddow and Birch, *Neural machine translation of rare words with
 # subword units* (2015). Kudo and Richardson, *SentencePiece* (2018).
