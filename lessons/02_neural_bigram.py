@@ -359,7 +359,7 @@ plots.lines(
     {
         "training": (at, on_training),
         "validation": (at, on_validation),
-        "validation, after the epoch of SGD": (at, np.full_like(at, sgd_perplexity)),
+        "SGD, validation": (at, np.full_like(at, sgd_perplexity)),
     },
     xlabel="step on the count matrix",
     ylabel="perplexity",

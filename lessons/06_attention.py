@@ -209,6 +209,7 @@ lesson.conclude(
     f"the single vector keeps {without:.0%}.",
     f"Here attention ({with_it:.0%}) holds up no better with length than the single "
     f"vector ({without:.0%}).",
+    certain=data.corpus.synthetic,  # Tatoeba has too few long sentences to be sure
 )
 
 # %%

@@ -6,7 +6,7 @@ import pytest
 from wordbyword import WordByWordError
 from wordbyword.authoring.export import assignment, export
 from wordbyword.authoring.layout import PAIRING, lay_out
-from wordbyword.authoring.pairs import content, read, rebuild
+from wordbyword.authoring.pairs import as_text, content, read, rebuild
 
 
 @pytest.fixture
@@ -29,6 +29,8 @@ def test_the_committed_pairs_have_not_drifted(root):
     for name in names:
         text, notebook = read(root / f"lessons/{name}.py"), read(root / f"notebooks/{name}.ipynb")
         assert content(text) == content(notebook), f"run: wordbyword rebuild {name[:2]}"
+        # A clone's file times are arbitrary, and Jupytext then opens only a pair that is exact.
+        assert as_text(notebook) == (root / f"lessons/{name}.py").read_text(encoding="utf-8")
 
 
 def test_committed_notebooks_were_run_on_real_corpora_and_hold_no_rows(root):

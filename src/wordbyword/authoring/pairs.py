@@ -63,8 +63,9 @@ def rebuild(
             raise WordByWordError(f"{text.stem} was edited while it ran. Nothing was written")
         _tidy(result)
         if newer == notebook:
-            _replace(text, _as_text(result))
+            _replace(text, as_text(result))
         _replace(notebook, nbformat.writes(result) + "\n")
+        text.touch()  # JupyterLab is wary of a notebook that is newer than its text
         yield f"{text.stem}: {time.perf_counter() - started:.0f} s"
 
 
@@ -109,13 +110,12 @@ def _tidy(notebook: NotebookNode) -> None:
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
         tags = cell.metadata.get("tags", [])
-        cell.metadata.pop("lines_to_next_cell", None)
         if cell.cell_type == "code":
             static = [output for output in cell.outputs if _WIDGET not in output.get("data", {})]
             cell.outputs = [] if PRIVATE in tags else static
 
 
-def _as_text(notebook: NotebookNode) -> str:
+def as_text(notebook: NotebookNode) -> str:
     filtered = {**notebook, "metadata": {**notebook.metadata, "jupytext": _IN_TEXT}}
     return str(jupytext.writes(nbformat.from_dict(filtered), fmt="py:percent"))
 
