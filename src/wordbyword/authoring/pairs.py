@@ -16,7 +16,7 @@ from nbformat import NotebookNode
 from wordbyword.errors import WordByWordError
 
 PRIVATE = "corpus-rows"  # the tag of cells whose output is not ours to publish
-KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 # What the text holds. Any other metadata lives in the notebook alone, and is kept there.
 _IN_TEXT = {"notebook_metadata_filter": "kernelspec,-jupytext", "cell_metadata_filter": "tags,-all"}
 _WIDGET = "application/vnd.jupyter.widget-view+json"

@@ -29,7 +29,7 @@ def note(text: str, tone: str = "plain") -> None:
 
 def table_html(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     def row(cells: Sequence[Any], tag: str) -> str:
-        style = "text-align:left;white-space:pre-line;padding:.25em .7em"
+        style = "text-align:left;white-space:pre-line;line-height:1.4;padding:.25em .7em"
         shown = (f"{cell:.2f}" if isinstance(cell, float) else cell for cell in cells)
         return "".join(f'<{tag} style="{style}">{escape(cell)}</{tag}>' for cell in shown)
 
