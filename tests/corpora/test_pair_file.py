@@ -75,6 +75,7 @@ def test_unquoted_tabs_are_read_as_they_stand(read, rows):
 def test_speech_is_not_mistaken_for_quoting(read):
     assert read('"Go."\tGå.\nYes.\tJa.\n').pairs[0].source == '"Go."'
     assert len(read('"One\tEtt\nTwo"\tTvå\nThree\tTre\n').pairs) == 3
+    assert read('"One\ttwo"\tEtt\nThree\tTre\n').pairs[0][:2] == ("One two", "Ett")
 
 
 def test_every_row_is_accounted_for(read):

@@ -83,8 +83,10 @@ def _scan(text: str, delimiter: str) -> _Scan:
 
 def _from_spreadsheet(scan: _Scan) -> bool:
     """In tab-separated text a quoted cell may just be speech. Did these quotes have a job?"""
-    if any("\t" in cell for cell in scan.quoted):  # two rows' quotation marks, paired by chance
-        return False
+    if tabbed := [cell for cell in scan.quoted if "\t" in cell]:
+        # Marks that were paired by chance swallow a line break, or leave their row short.
+        even = len({len(row.cells) for row in scan.rows}) == 1
+        return even and not any("\n" in cell for cell in tabbed)
     return (
         any('"' in cell or "\n" in cell for cell in scan.quoted)
         or not any(re.search(r"[^\W\d]", cell) for cell in scan.bare)
