@@ -31,11 +31,12 @@ notebooks: .venv/.with-test
 	WORDBYWORD_CORPUS=real WORDBYWORD_STRICT=1 $(BIN)/wordbyword rebuild $(LESSONS)
 
 site: .venv/.with-site
-	rm -rf build/site site
+	rm -rf build/site build/html site
 	mkdir -p build/site
 	cp -R docs notebooks CHANGELOG.md build/site
 	cat README.md docs/contents.txt > build/site/index.md
-	$(BIN)/sphinx-build -q -W --keep-going -c docs -d build/site/.doctrees build/site site
+	$(BIN)/sphinx-build -q -W --keep-going -c docs -d build/site/.doctrees build/site build/html
+	mv build/html site
 
 benchmark: .venv/.with-test
 	$(BIN)/python benchmarks/run.py $(PARTS)
