@@ -3,6 +3,7 @@
 import hashlib
 import json
 import time
+import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -13,12 +14,13 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
 
+from wordbyword.authoring.layout import PAIRING
 from wordbyword.errors import WordByWordError
 
 PRIVATE = "corpus-rows"  # the tag of cells whose output is not ours to publish
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 # What the text holds. Any other metadata lives in the notebook alone, and is kept there.
-_IN_TEXT = {"notebook_metadata_filter": "kernelspec,-jupytext", "cell_metadata_filter": "tags,-all"}
+_IN_TEXT = {key: value for key, value in tomllib.loads(PAIRING).items() if key.endswith("_filter")}
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 
 

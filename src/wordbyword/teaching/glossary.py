@@ -17,20 +17,25 @@ def _glosses() -> dict[str, str]:
     return {**phrasebook_glosses(), **shipped("probes")["glosses"]}
 
 
+@cache
+def _word_pattern() -> str:
+    known = "|".join(sorted(_glosses(), key=len, reverse=True))
+    return rf"(?s){known}|."
+
+
 def _words(text: str) -> list[tuple[str, list[str]]]:
     """The longest words that have a gloss, and otherwise single characters, with their sounds."""
-    known = "|".join(sorted(_glosses(), key=len, reverse=True))
     # The whole text goes to pypinyin, since a character's sound can depend on its neighbours.
     sounds = iter(pinyin(text, errors=list))  # type: ignore[arg-type]
-    words = regex.findall(rf"(?s){known}|.", text)
+    words = regex.findall(_word_pattern(), text)
     return [(word, [next(sounds)[0] for _ in word]) for word in words]
 
 
 def annotated(sentence: str, language: str = "zh") -> str:
     """A Chinese sentence with its pinyin and word-by-word glosses on two more lines."""
-    words = [(word, sounds) for word, sounds in _words(sentence) if _HAN.match(word)]
-    if language != "zh" or not words:
+    if language != "zh" or not _HAN.search(sentence):
         return sentence
+    words = [(word, sounds) for word, sounds in _words(sentence) if _HAN.match(word)]
     glosses = " · ".join(_glosses().get(word, "?") for word, _ in words)
     return "\n".join([sentence, " ".join("".join(sounds) for _, sounds in words), glosses])
 
