@@ -32,9 +32,7 @@ notebooks: .venv/.with-test
 
 site: .venv/.with-site
 	rm -rf build/site build/html site
-	mkdir -p build/site
-	cp -R docs notebooks CHANGELOG.md build/site
-	cat README.md docs/contents.txt > build/site/index.md
+	$(BIN)/python docs/gather.py build/site
 	$(BIN)/sphinx-build -q -W --keep-going -c docs -d build/site/.doctrees build/site build/html
 	mv build/html site
 

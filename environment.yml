@@ -5,7 +5,7 @@ channels:
 dependencies:
   - python=3.12
   - pytorch-cpu>=2.13 # for an NVIDIA GPU, write pytorch-gpu
-  - charset-normalizer
+  - filelock
   - ipywidgets
   - jupyterlab
   - jupytext
@@ -15,6 +15,7 @@ dependencies:
   - nbval
   - nltk
   - numpy
+  - openpyxl
   - pooch
   - pydantic
   - regex
@@ -22,9 +23,11 @@ dependencies:
   - tqdm
   - pip
   - pip:
+      - chardet>=7.8
       - noto-cjk-sans-otc==0.0.1
       - opencc
       - pypinyin
       - sacrebleu
       - sentencepiece
+      - sentencex
       - -e .

@@ -302,9 +302,8 @@ print(f"{bleu([['thank', 'you', '.']], [['thank', 'you', '.']]):5.1f}  thank you
 result = translator.evaluate(data.pairs.test)
 report = result.report()
 cut = bleu_metric(data.target.language).tokenizer
-ours = bleu(
-    [cut(h).split() for h in result.hypotheses], [cut(r).split() for r in result.references]
-)
+written, expected = result.compared  # both with one spelling of accents and quotation marks
+ours = bleu([cut(h).split() for h in written], [cut(r).split() for r in expected])
 
 print(report["bleu_signature"])
 lesson.conclude(

@@ -41,7 +41,7 @@ from wordbyword.text.dataset import prepare
 from wordbyword.training.pretraining import pretrain_encoder
 from wordbyword.training.vectors import file_vectors, language_model_vectors, minilm_vectors
 
-data = lesson.data()
+data = lesson.data(subwords=0)  # whole words in every run, however little data it gets
 
 # %% [markdown]
 # ## The rules
@@ -124,7 +124,7 @@ experiment("two layers", layers=2)
 # %%
 everything = len(data.train)
 smaller = {
-    share: prepare(data.corpus, script=lesson.script, max_pairs=everything // share)
+    share: prepare(data.corpus, script=lesson.script, subwords=0, max_pairs=everything // share)
     for share in (8, 4, 2)
 }
 for share, part in smaller.items():

@@ -49,7 +49,7 @@ folder = Path(scratch.name)
 # ## Read a file
 #
 # A corpus is a text file with a sentence and its translation on each line, with a tab between
-# them. A spreadsheet's CSV will do, and so will a zip from
+# them. A spreadsheet will do, as CSV or as an Excel workbook. So will JSON Lines, a zip from
 # [ManyThings](https://www.manythings.org/anki/), which has dozens of languages, or two files
 # whose lines correspond. Here is a small and untidy one.
 #
@@ -87,7 +87,7 @@ table(["skipped line", "reason"], mine.skipped)
 
 # %%
 corpus = lesson.data().corpus.reverse()
-by_words = wordbyword.prepare(corpus, script=lesson.script)
+by_words = wordbyword.prepare(corpus, script=lesson.script, subwords=0)
 print(by_words)
 
 # %% [markdown]
@@ -168,7 +168,9 @@ table(
 # Subwords can spell any word whose characters were seen in training. Whether they raise the
 # score is a question for lesson 08's method. Both models are scored on whole sentences against
 # the same references, so the different vocabularies do not spoil the comparison, as they would
-# for perplexity.
+# for perplexity. (If you do not set `subwords`, `prepare` makes a rougher choice for you. It
+# uses them for a language in which many validation sentences need a word that training never
+# showed.)
 
 # %%
 run = {"seed": lesson.seed, "device": lesson.device}
@@ -190,12 +192,16 @@ lesson.conclude(
 # %% [markdown]
 # ## Train and save
 #
-# With `out`, the run is saved as it goes. If you press stop, you keep the model so far. If the
-# machine dies, `wordbyword.resume(path)` carries on from the last save.
+# With `out`, the run is saved as it goes. If you press stop, or the machine dies,
+# `wordbyword.resume(path)` carries on from the last save. A folder that already holds a run is
+# refused unless you say `overwrite=True`, and even then the old run stays until the new one is
+# finished.
 
 # %%
 data = candidates[choice]
-translator = wordbyword.train(data, "attention", lesson.preset, out=folder / "run", **run)
+translator = wordbyword.train(
+    data, "attention", lesson.preset, out=folder / "run", overwrite=True, **run
+)
 print(translator)
 plots.training_curves({"attention": translator.history}, corpus.name)
 

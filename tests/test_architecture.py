@@ -3,8 +3,18 @@ import re
 import tomllib
 from importlib.metadata import packages_distributions
 
-SHARED = ["errors", "special_tokens", "settings", "resources"]
-LAYERS = [*SHARED, "corpora", "text", "models", "training", "translation", "teaching", "authoring"]
+SHARED = ["errors", "special_tokens", "settings", "resources", "terminal"]
+LAYERS = [
+    *SHARED,
+    "corpora",
+    "text",
+    "models",
+    "training",
+    "runs",
+    "translation",
+    "teaching",
+    "authoring",
+]
 ORDER = [*LAYERS, "__init__", "commands", "cli", "__main__"]
 
 

@@ -49,6 +49,44 @@ def test_arguments_beam_and_n_best(run, translator, capsys):
     assert len(scores) == 3 and scores == sorted(scores, reverse=True)
 
 
+def test_an_unknown_option_is_not_a_sentence(run, capsys):
+    with pytest.raises(SystemExit):
+        main(["translate", str(run), "Tom is busy.", "-b", "5"])
+    assert "unrecognized arguments: -b" in capsys.readouterr().err
+    assert main(["translate", str(run), "--beam", "2", "- Tom is busy.", "-5", "--", "-b"]) == 0
+    assert len(capsys.readouterr().out.splitlines()) == 3
+
+
+def test_doubtful_translations_are_named_by_line(run, capsys, monkeypatch):
+    main(["translate", str(run), "Tom is busy.", "汤姆很忙。"])
+    assert "line 2: the input is in the wrong script" in capsys.readouterr().err
+    monkeypatch.setattr("wordbyword.translation.translator.length_limits", lambda s: s[:, 0] * 0)
+    main(["translate", str(run), "", "Tom is busy."])
+    assert capsys.readouterr().err.startswith("line 2: the translation was ended by the length")
+
+
+def test_escape_characters_do_not_reach_the_terminal(run, tmp_path, capsys):
+    path = tmp_path / "a\x1b[2J.tsv"
+    path.write_text("Red \x1b]0;x\x07 \x9b tea\tTe\n", encoding="utf-8")
+    for command in (["data", path, "--encoding", "utf-8"], ["evaluate", run, "--data", path]):
+        main([*map(str, command)])
+        main([*map(str, command), "--json"])
+    main(["translate", str(run), "Tom \x1b[2J \x1b is busy."])
+    printed = "".join(capsys.readouterr())
+    assert r"a\u001b[2J.tsv" in printed and printed.replace("\n", "").isprintable()
+
+
+def test_data_and_train_show_what_they_chose(root, tmp_path, capsys):
+    path = str(root / "tests/inputs/shapes/id-column.csv")
+    for command in (["data", path], ["train", "--data", path, "--out", str(tmp_path)]):
+        main([*command, "--columns", "german,2"])
+        assert {
+            "columns: 3 (german) → 2 (english)",
+            "encoding: utf-8",
+            "sample: Ist die Bücherei weit von hier? → Is the library far from here?",
+        } < set(capsys.readouterr().out.splitlines())
+
+
 def test_evaluate_and_data_reports(run, root, data, capsys):
     main(["evaluate", str(run), "--json", "--beam", "2"])
     report = json.loads(capsys.readouterr().out)
@@ -66,6 +104,15 @@ def test_evaluate_and_data_reports(run, root, data, capsys):
     [
         ("translate {new} Hello", "is not a run"),
         ("translate {run} Tom --beam 0", "beam must be"),
+        ("translate {run} Tom --n-best --length-penalty nan", "length penalty must be"),
+        ("translate {run} Tom --beam 2 --length-penalty 1e9", "length penalty must be"),
+        ("evaluate {run} --columns 1,2", "describe a file"),
+        ("train --out {new} --data {file} --columns 1,3", "Its columns are 1: "),
+        ("train --out {new} --data {file} --set heads=2", "heads would be ignored"),
+        ("train --out {run} --resume --reverse", "reverse=False"),
+        ("train --out {run} --resume --languages en,zh", "languages="),
+        ("train --out {run} --resume --subwords 9", "subwords=None"),
+        ("train --out {run} --resume --corpus phrasebook", "other data"),
         ("train --out {run} --data {file}", "already holds a run"),
         ("train --out {new} --data {file} --device cuda:99", "Use device cpu"),
         ("train --out {new} --data {file} --set widht=8", "did you mean 'width'"),

@@ -2,18 +2,26 @@
 
 import argparse
 import io
+import logging
 import os
+import re
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from wordbyword import commands
 from wordbyword.errors import WordByWordError
+from wordbyword.terminal import printable
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message} (see --help)\n")
+        self.exit(2, f"{self.prog}: {printable(message)} (see --help)\n")
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        commands.say(record.getMessage())
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -26,14 +34,17 @@ def _parser() -> argparse.ArgumentParser:
     device, encoding, as_json = (_Parser(add_help=False) for _ in range(3))
     device.add_argument("--device", default="auto", help="auto (default), cpu, cuda, cuda:N or mps")
     encoding.add_argument("--encoding", help="the file's encoding, if it was detected wrongly")
+    encoding.add_argument(
+        "--columns", metavar="A,B", help="the source's and the target's, by name or number from 1"
+    )
     as_json.add_argument("--json", action="store_true", help="print JSON")
 
     reading = _Parser(add_help=False, parents=[encoding])
     add = reading.add_argument
-    add("--languages", metavar="A,B", help="the columns' languages as in the file, such as en,sv")
-    add("--reverse", action="store_true", help="translate from the second column to the first")
+    add("--languages", metavar="A,B", help="the columns' languages, such as en,sv")
+    add("--reverse", action="store_true", default=None, help="translate the other way")
     add("--script", choices=["simplified", "traditional", "keep"], help="of Chinese text")
-    add("--subwords", type=int, metavar="MERGES", help="use subwords, not whole words")
+    add("--subwords", type=int, metavar="MERGES", help="0 for whole words; default: by need")
 
     decoding = _Parser(add_help=False, parents=[device])
     add = decoding.add_argument
@@ -59,7 +70,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--overwrite", action="store_true", help="replace the run in --out")
 
     add = command(
-        "translate", "translate sentences, one line out for each in", decoding
+        "translate", "translate sentence by sentence, one line out for each in", decoding
     ).add_argument
     add("sentences", nargs="*", metavar="SENTENCE", help="default: lines of standard input")
     add("--n-best", action="store_true", help="print all the beam's translations, as JSON lines")
@@ -82,7 +93,11 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command("rebuild", "bring each lesson and its notebook level, and run it").add_argument
     add("lessons", nargs="*", metavar="LESSON", help="such as 06; default: all in this folder")
-    add("--keep", choices=["text", "notebook"], help="the side to keep where both have changed")
+    add(
+        "--keep",
+        choices=["text", "notebook"],
+        help="where both changed; the other goes to dropped/",
+    )
     add("--no-run", action="store_true", help="do not run the notebooks")
 
     add = command("export", "make an nbgrader assignment or slides of a notebook").add_argument
@@ -97,11 +112,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     parser = _parser()
-    args, extra = parser.parse_known_args(argv)
-    if args.command == "translate" and not any(word.startswith("--") for word in extra):
-        args.sentences += extra  # argparse does not collect sentences that follow an option
+    words = list(sys.argv[1:] if argv is None else argv)
+    cut = words.index("--") if words[:1] == ["translate"] and "--" in words else len(words)
+    args, extra = parser.parse_known_args(words[:cut])
+    if args.command == "translate" and not any(re.match(r"--|-[^\W\d]\S*$", w) for w in extra):
+        # argparse does not collect sentences that follow an option.
+        args.sentences += extra + words[cut + 1 :]
     elif extra:
         parser.error(f"unrecognized arguments: {' '.join(extra)}")
+    logging.getLogger("wordbyword").addHandler(notes := _Notes())
     try:
         getattr(commands, args.command)(args)
         sys.stdout.flush()
@@ -110,8 +129,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
     except Exception as error:
         kind = "" if isinstance(error, WordByWordError) else f"{type(error).__name__}: "
-        print(f"wordbyword: {kind}{' '.join(str(error).splitlines())}", file=sys.stderr)
+        commands.say(f"wordbyword: {kind}{' '.join(str(error).splitlines())}")
         return 1
     except KeyboardInterrupt:
         return 130
+    finally:
+        logging.getLogger("wordbyword").removeHandler(notes)
     return 0

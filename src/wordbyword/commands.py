@@ -1,6 +1,7 @@
 """One function for each command: call the API and print. Each imports only what it needs."""
 
 import json
+import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -9,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import wordbyword as api
 from wordbyword.errors import WordByWordError
+from wordbyword.terminal import printable
 
 if TYPE_CHECKING:
     from wordbyword.text.dataset import Dataset
 
-_LINE_BYTES = 65_536  # far more than any sentence that can be translated
+_LINE_BYTES = 65_536  # more than any line that can be translated
+_READING = ("reverse", "languages", "encoding", "columns")
 
 
 def train(args: Namespace) -> None:
@@ -32,35 +35,38 @@ def train(args: Namespace) -> None:
         into[name] = value.split(",") if name == "prefixes" else value
     options: dict[str, Any] = {"device": args.device, "progress": sys.stderr.isatty()}
     if args.resume:
-        described = args.data or args.corpus or args.reverse or text
-        data = _training_data(args, text) if described else None
-        translator = api.resume(args.out, data, expect=settings, **options)
+        expect = settings | text | _given(args, *_READING)
+        translator = api.resume(args.out, args.data or args.corpus, expect=expect, **options)
     else:
         data = _training_data(args, text)
         translator = api.train(data, out=args.out, overwrite=args.overwrite, **options, **settings)
     if not translator.history.finished:
-        _say(f"Continue with: wordbyword train --out {args.out} --resume")
+        say(f"Continue with: wordbyword train --out {shlex.quote(args.out)} --resume")
         raise KeyboardInterrupt
-    print(f"{translator!r}; saved in {args.out}")
+    _print(f"{translator!r}; saved in {args.out}")
 
 
 def translate(args: Namespace) -> None:
     translator, number, refused = api.load(args.run, args.device), 0, 0
     given = [s.encode(errors="surrogateescape").decode(errors="replace") for s in args.sentences]
     for lines in [given] if given else _lines_as_they_come():
+        read, notes = [], []
         for i, line in enumerate(lines):
-            number += 1
             try:
-                if unknown := translator.unknown_words(line):
-                    _say(f"line {number}: unknown words: {' '.join(unknown)}")
+                read.append(translator.read(line))
             except WordByWordError as error:
-                _say(f"line {number}: {error}")
-                lines[i], refused = "", refused + 1
-        if args.n_best:
-            for found in translator.n_best(lines, args.beam, args.length_penalty):
-                print(json.dumps([one._asdict() for one in found], ensure_ascii=False))
-        else:
-            print(*translator.translate(lines, args.beam, args.length_penalty), sep="\n")
+                read.append([])
+                notes.append((i, str(error)))
+                refused += 1
+        found = translator.search(read, args.beam, args.length_penalty, scores=args.n_best)
+        for i, one in enumerate(found):
+            notes += [(i, f"unknown words: {' '.join(one.unknown)}")] * bool(one.unknown)
+            notes += [(i, warning) for warning in one.warnings]
+            listed = [alternative._asdict() for alternative in one.alternatives]
+            _print(json.dumps(listed, ensure_ascii=False) if args.n_best else one.text)
+        for i, note in sorted(notes, key=lambda note: note[0]):
+            say(f"line {number + i + 1}: {note}")
+        number += len(lines)
         sys.stdout.flush()
     if refused:
         raise SystemExit(1)
@@ -68,20 +74,19 @@ def translate(args: Namespace) -> None:
 
 def evaluate(args: Namespace) -> None:
     translator = api.load(args.run, args.device)
-    _report(
-        api.evaluate_run(translator, args.data, args.beam, args.length_penalty, args.encoding), args
-    )
+    options = _given(args, "beam", "length_penalty", "encoding", "columns")
+    _report(api.evaluate_run(translator, args.data, **options), args)
 
 
 def data(args: Namespace) -> None:
     from wordbyword.text.dataset import in_one_script
 
-    corpus = api.load_pairs(args.data, **_given(args, "reverse", "languages", "encoding"))
+    corpus = api.load_pairs(args.data, **_given(args, *_READING))
     if args.dump:
         for line, reason in corpus.skipped:
-            _say(f"skipped line {line}: {reason}")
+            say(f"skipped line {line}: {reason}")
         for pair in in_one_script(corpus, args.script or "simplified").pairs:
-            print(pair.source, pair.target, sep="\t")
+            _print(f"{pair.source}\t{pair.target}")
     else:
         _report(api.describe(api.prepare(corpus, **_given(args, "script", "subwords"))), args)
 
@@ -91,41 +96,47 @@ def fetch(args: Namespace) -> None:
     from wordbyword.corpora.download import cache_folder
     from wordbyword.corpora.tatoeba import tatoeba
 
-    print(f"{tatoeba()!r}\nbrown: {len(brown().sentences):,} sentences\nin {cache_folder()}")
+    _print(f"{tatoeba()!r}\nbrown: {len(brown().sentences):,} sentences\nin {cache_folder()}")
 
 
 def init(args: Namespace) -> None:
     from wordbyword.authoring.layout import lay_out
 
     for name in lay_out(Path(args.folder)):
-        print(f"kept your {name}")
-    print(f"Ready. Next: cd {args.folder} && jupyter lab, and open the folder notebooks")
+        _print(f"kept your {name}")
+    _print(f"Ready. Next: cd {args.folder} && jupyter lab, and open the folder notebooks")
 
 
 def rebuild(args: Namespace) -> None:
     from wordbyword.authoring.pairs import rebuild
 
     for line in rebuild(Path.cwd(), args.lessons, args.keep, run=not args.no_run):
-        print(line, flush=True)
+        _print(line)
+        sys.stdout.flush()
 
 
 def export(args: Namespace) -> None:
     from wordbyword.authoring.export import export
 
     export(args.form, Path(args.notebook), Path(args.out))
-    print(f"wrote {args.out}")
+    _print(f"wrote {args.out}")
 
 
 def _training_data(args: Namespace, text: dict[str, Any]) -> "Dataset":
     from wordbyword.corpora.download import CorpusUnavailable
 
-    reading = _given(args, "reverse", "languages", "encoding")
+    reading = _given(args, *_READING)
     try:
         data = api.prepare(api.load_pairs(args.data or args.corpus or "tatoeba", **reading), **text)
     except CorpusUnavailable as error:
         raise WordByWordError(f"{error}; or work offline with --corpus phrasebook") from error
+    if data.corpus.files:
+        for name, value in data.corpus.reading().items():
+            _print(f"{name}: {value}")
+    _print(repr(data))
+    sys.stdout.flush()
     if data.skipped:
-        _say(f"skipping {len(data.skipped):,} rows: `wordbyword data` lists them with reasons")
+        say(f"skipping {len(data.skipped):,} rows: `wordbyword data` lists them with reasons")
     return data
 
 
@@ -151,15 +162,19 @@ def _report(report: dict[str, Any], args: Namespace) -> None:
         return f"{value:.1f}" if isinstance(value, float) else str(value)
 
     if args.json:
-        print(json.dumps(report, ensure_ascii=False, indent=2))
+        _print(json.dumps(report, ensure_ascii=False, indent=2))
     else:
         for name, value in report.items():
-            print(f"{name}:", " → ".join(value) if name == "languages" else show(value))
+            _print(f"{name}: {' → '.join(value) if name == 'languages' else show(value)}")
 
 
 def _given(args: Namespace, *names: str) -> dict[str, Any]:
     return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
 
 
-def _say(message: str) -> None:
-    print(message, file=sys.stderr)
+def _print(text: str) -> None:
+    print(printable(text))
+
+
+def say(note: str) -> None:
+    print(printable(note), file=sys.stderr)

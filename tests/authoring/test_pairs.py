@@ -1,11 +1,16 @@
 import os
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
 
 import nbformat
 import pytest
+from jupytext import TextFileContentsManager
 
 from wordbyword import WordByWordError
 from wordbyword.authoring.export import assignment, export
-from wordbyword.authoring.layout import PAIRING, lay_out
+from wordbyword.authoring.layout import _LIVE_PAIRING, lay_out
 from wordbyword.authoring.pairs import as_text, content, read, rebuild
 
 
@@ -29,7 +34,6 @@ def test_the_committed_pairs_have_not_drifted(root):
     for name in names:
         text, notebook = read(root / f"lessons/{name}.py"), read(root / f"notebooks/{name}.ipynb")
         assert content(text) == content(notebook), f"run: wordbyword rebuild {name[:2]}"
-        # A clone's file times are arbitrary, and Jupytext then opens only a pair that is exact.
         assert as_text(notebook) == (root / f"lessons/{name}.py").read_text(encoding="utf-8")
 
 
@@ -76,11 +80,58 @@ def test_edits_on_both_sides_stop_it(pair, tmp_path):
     assert [path.read_bytes() for path in pair] == before
     list(rebuild(tmp_path, keep="notebook", run=False))
     assert "dos" in pair[0].read_text()
+    assert [path.read_bytes() for path in tmp_path.glob("dropped/*")] == before[:1]
 
 
-def test_init_never_overwrites(tmp_path, root):
+def test_a_renamed_copy_is_not_overwritten(pair, tmp_path):
+    copy = shutil.copy(pair[1], tmp_path / "notebooks/copy.ipynb")
+    edit(copy, "one", "uno")
+    list(rebuild(tmp_path, run=False))
+    copy.replace(pair[1])
+    with pytest.raises(WordByWordError, match="both changed"):
+        list(rebuild(tmp_path, run=False))
+
+
+@pytest.mark.parametrize("newer", ["lessons", "notebooks"])
+@pytest.mark.parametrize("history", ["init", "rebuilt", "from 0.1.0"])
+def test_jupyterlab_keeps_an_edit_wherever_it_is_started(tmp_path, newer, history):
+    if history == "from 0.1.0":
+        (tmp_path / "jupytext.toml").write_text(_LIVE_PAIRING)
+    lay_out(tmp_path)
+    if history == "rebuilt":
+        list(rebuild(tmp_path, ["01"], run=False))
+    name = "01_counting_words.ipynb"
+    inside = TextFileContentsManager(root_dir=str(tmp_path / "notebooks"))
+    model = inside.get(name)
+    model["content"].cells[0].source = "my answer"
+    inside.save(model, name)
+    for path in tmp_path.glob("*/01*"):  # as any copy of the course may leave them
+        os.utime(path, (2e9 if path.parent.name == newer else 1e9,) * 2)
+    outside = TextFileContentsManager(root_dir=str(tmp_path))
+    assert outside.get(f"notebooks/{name}")["content"].cells[0].source == "my answer"
+    outside.rename(f"notebooks/{name}", "notebooks/mine.ipynb")
+    assert outside.get("notebooks/mine.ipynb")["content"].cells[0].source == "my answer"
+
+
+def test_the_site_leaves_out_rows_that_a_saved_notebook_holds(root, tmp_path):
+    shutil.copytree(root / "docs", tmp_path / "docs")
+    for name in ("README.md", "CHANGELOG.md"):
+        shutil.copy(root / name, tmp_path)
+
+    def cell(text, tags=(), **metadata):
+        shown = nbformat.v4.new_output("display_data", {"text/plain": text}, metadata=metadata)
+        return nbformat.v4.new_code_cell("", outputs=[shown], metadata={"tags": list(tags)})
+
+    cells = [cell("secret", ["corpus-rows"]), cell("secret", **{"corpus-rows": True}), cell("ours")]
+    (tmp_path / "notebooks").mkdir()
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "notebooks/a.ipynb")
+    subprocess.run([sys.executable, "docs/gather.py", "out"], cwd=tmp_path, check=True)
+    published = (tmp_path / "out/notebooks/a.ipynb").read_text()
+    assert "ours" in published and "secret" not in published
+
+
+def test_init_never_overwrites(tmp_path):
     assert lay_out(tmp_path) == [] and len(list(tmp_path.glob("*/*"))) == 20
-    assert (root / "jupytext.toml").read_text() == PAIRING
     (tmp_path / "notebooks/06_attention.ipynb").write_text("mine")
     (tmp_path / "lessons/06_attention.py").unlink()
     assert len(lay_out(tmp_path)) == 10
@@ -96,3 +147,25 @@ def test_every_lesson_exports_as_an_assignment(root, tmp_path):
         assert sum(marks) >= 3 and "<details>" not in nbformat.writes(result)
     with pytest.raises(WordByWordError, match="exists already"):
         export("assignment", path, tmp_path)
+
+
+def test_a_hidden_test_holds_no_solution_and_marks_the_answer_alone():
+    sources = {
+        "imports": "from wordbyword.teaching import Exercise, check\nFACTOR = 2",
+        "exercise-definition": "def twice(n):\n    return FACTOR * n\n\n\n"
+        "Exercise(twice, lambda random, n: (n,), 'hint', {'it is squared': lambda n: n * n})",
+        "exercise": "def twice(n):\n    raise NotImplementedError\n\n\ncheck(twice)",
+    }
+    cells = [nbformat.v4.new_code_cell(s, metadata={"tags": [tag]}) for tag, s in sources.items()]
+    hidden = assignment(nbformat.v4.new_notebook(cells=cells)).cells[-1].source
+    assert "FACTOR" not in hidden
+
+    def verdict(body):
+        namespace = {}
+        with suppress(AssertionError):
+            exec(f"def twice(n): return {body}\n{hidden}", namespace)
+        return namespace["_verdict"]
+
+    assert verdict("n + n") and verdict("2 + twice(n - 1) if n else 0")
+    assert not verdict("twice(n)") and not verdict("2 + twice(n - 1) if n else 7")
+    assert "it is squared" in verdict("n ** 2").message

@@ -46,6 +46,7 @@ def test_an_nbgrader_round_trip(root, tmp_path):
         },
         "both": {"perplexity_of": "np.exp(-np.log(probabilities).mean())"}
         | {"type_token_ratio": "len({*tokens}) / len(tokens)"},
+        "circular": {"type_token_ratio": "type_token_ratio(tokens)"},
         "blank": {},
     }
     for student, written in answers.items():
@@ -59,7 +60,12 @@ def test_an_nbgrader_round_trip(root, tmp_path):
     nbgrader("export")
     rows = csv.DictReader((tmp_path / "grades.csv").read_text().splitlines())
     marks = {row["student_id"]: (float(row["score"]), float(row["max_score"])) for row in rows}
-    assert marks == {"right": (1, 4), "both": (2, 4), "blank": (0, 4)}
+    assert marks == {"right": (1, 4), "both": (2, 4), "circular": (0, 4), "blank": (0, 4)}
+    nbgrader("generate_feedback", "week1")
+    page = (tmp_path / "feedback/circular/week1/01.html").read_text(encoding="utf-8")
+    feedback = re.sub(r"<[^>]*>", "", page)
+    assert "RecursionError" in feedback
+    assert not re.search(r"len\(set|counts\[v, w\] \+= 1|upside down", feedback)
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -1,6 +1,7 @@
 """A newcomer's first hour, in real JupyterLab."""
 
 import os
+import re
 import secrets
 import shutil
 import socket
@@ -40,34 +41,42 @@ def lab(root, tmp_path):
         server.terminate()
 
 
+def opened(playwright, address):
+    """The page once its kernel is idle, and ways to use its menus and to find a cell."""
+    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    browser = playwright.chromium.launch(executable_path=chromium)
+    page = browser.new_page(viewport={"width": 1300, "height": 1400})
+    page.goto(address)
+
+    def menu(name, item):
+        page.get_by_role("menuitem", name=name, exact=True).click()
+        page.locator(".lm-Menu-itemLabel").get_by_text(item, exact=True).click()
+
+    def show(source):
+        """Scroll to the cell that holds this text: those out of sight are not drawn."""
+        page.evaluate(
+            """async text => {
+                const notebook = window.jupyterapp.shell.currentWidget.content;
+                const at = notebook.widgets.findIndex(
+                    cell => cell.model.sharedModel.getSource().includes(text));
+                notebook.activeCellIndex = at;
+                await notebook.scrollToItem(at, "start");
+            }""",
+            source,
+        )
+        return page.locator(".jp-Cell.jp-mod-active")
+
+    page.get_by_text("| Idle").wait_for()
+    return page, menu, show
+
+
 def test_run_all_answer_explore_and_save(lab, tmp_path):
     from playwright.sync_api import expect, sync_playwright
 
     clone, address = lab
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
-        browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": 1300, "height": 1400})
-        page.goto(address)
-
-        def menu(name, item):
-            page.get_by_role("menuitem", name=name, exact=True).click()
-            page.locator(".lm-Menu-itemLabel").get_by_text(item, exact=True).click()
-
-        def show(source):
-            """Scroll to the cell that holds this text: those out of sight are not drawn."""
-            page.evaluate(
-                """async text => {
-                    const notebook = window.jupyterapp.shell.currentWidget.content;
-                    const at = notebook.widgets.findIndex(
-                        cell => cell.model.sharedModel.getSource().includes(text));
-                    notebook.activeCellIndex = at;
-                    await notebook.scrollToItem(at, "start");
-                }""",
-                source,
-            )
-            return page.locator(".jp-Cell.jp-mod-active")
+        page, menu, show = opened(playwright, address)
 
         def answer(body):
             show("check(score)").locator(".cm-content").fill(
@@ -76,7 +85,6 @@ def test_run_all_answer_explore_and_save(lab, tmp_path):
             page.keyboard.press("Control+Enter")
             return show("check(score)").locator(".jp-OutputArea")
 
-        expect(page.get_by_text("| Idle")).to_be_visible()
         menu("Run", "Run All Cells")
         expect(page.get_by_text("| Busy")).to_be_visible()
         expect(show("snapshot(models").locator(".jp-OutputArea img")).to_be_attached(
@@ -103,8 +111,27 @@ def test_run_all_answer_explore_and_save(lab, tmp_path):
         page.screenshot(path=tmp_path / "dark.png")
         menu("File", "Save Notebook")
         expect(page.get_by_text("Saving completed")).to_be_visible()
-        browser.close()
 
+    subprocess.run([sys.executable, "-m", "wordbyword", "rebuild", "06", "--no-run"], cwd=clone)
     changed = subprocess.check_output(["git", "diff", "--numstat", "lessons"], cwd=clone, text=True)
     assert changed.split() == ["1", "2", "lessons/06_attention.py"]
     assert "keys.shape[2] ** 0.5" in (clone / "lessons/06_attention.py").read_text(encoding="utf-8")
+
+
+def test_stop_ends_run_all_and_names_the_cell(lab):
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        page, menu, show = opened(playwright, lab[1])
+        menu("Run", "Run All Cells")
+        expect(show("plain = lesson.train").locator(".jp-OutputArea")).to_contain_text("step")
+        menu("Kernel", "Interrupt Kernel")
+        expect(show("plain = lesson.train")).to_contain_text("Run that cell again")
+        expect(page.get_by_text("| Idle")).to_be_visible()
+        expect(show("Attention gains").locator(".jp-InputPrompt")).not_to_contain_text(
+            re.compile(r"\d")
+        )
+        page.keyboard.press("Control+Enter")
+        output = show("Attention gains").locator(".jp-OutputArea")
+        expect(output).to_contain_text("Not run. The cell that begins “plain = lesson.train")

@@ -39,6 +39,26 @@ def test_chinese_renders_and_a_missing_glyph_is_an_error():
         draw("".join({c for pair in phrasebook().pairs for c in pair.target}) + "書圖 nǚ hǎo")
         with pytest.raises(UserWarning, match="Glyph"):
             draw("\U00013000")
+    plt.close("all")
+
+
+def test_a_name_is_drawn_as_text(translator, data):
+    name, result = r"_cost $\nope{ or $5.tsv", translator.evaluate(data.pairs.test)
+    plots.lines({name: ([0, 1], [0, 1])}, title=name)
+    assert [text.get_text() for text in plt.gca().get_legend().texts] == [name.replace("$", r"\$")]
+    plots.training_curves({name: translator.history}, name)
+    plots.bleu_by_length({name: result})
+    plots.gains({name: result.interval()}, title=name)
+    plots.bars({name: 1}, title=name)
+    plots.heat_map([[1]], [name], [name], title=name)
+    for number in plt.get_fignums():
+        plt.figure(number).savefig(io.BytesIO())
+    plt.close("all")
+
+
+def test_a_lesson_takes_columns_and_shows_what_it_read(pair_file, capsys):
+    assert Lesson(corpus=pair_file, columns=[2, 1]).data().source.language == "zh"
+    assert "columns: 2 → 1" in capsys.readouterr().out
 
 
 def test_pinyin_and_glosses():
@@ -55,6 +75,9 @@ def test_the_explorer_answers_and_typed_text_stays_text(translator):
     )
     typed.value = r"<img src=x onerror=alert(1)> $\nope{$ zebra"
     assert "<img" not in report.value and "<mine>" not in report.value and "zebra" in report.value
+    assert "wrong script" not in report.value
+    typed.value = "汤姆很忙。"
+    assert "wrong script" in report.value
     typed.value = "a " * 5000
     assert "too long" in report.value and not picture.value
     typed.value = ""

@@ -1,4 +1,5 @@
 import hashlib
+from itertools import product
 
 import pytest
 from hypothesis import given
@@ -6,7 +7,7 @@ from hypothesis import strategies as st
 
 from wordbyword import WordByWordError, describe, prepare
 from wordbyword.corpora.corpus import Corpus, Pair
-from wordbyword.special_tokens import EOS, PAD, SOS
+from wordbyword.special_tokens import EOS, PAD, SOS, UNK
 from wordbyword.text.batches import Batches
 from wordbyword.text.split import sentence_hash, sentence_key
 
@@ -63,3 +64,24 @@ def test_an_epoch_holds_every_example_once_with_shifted_targets(data):
     assert sorted(met) == sorted(data.train)
     first, again, second = (next(batches.epoch(1, n)).source.tolist() for n in (0, 0, 1))
     assert first == again != second
+
+
+def test_subwords_are_chosen_for_the_side_that_needs_them():
+    stems, endings = (
+        ["".join(p) for p in product("bdgklmnprs", "aeiou")],
+        ["ta", "ni", "ssa", "lle", "ko"],
+    )
+    rows = enumerate(product(stems, endings, endings), 1)
+    pairs = [Pair(f"{stem} {a} {b}", f"{stem}{a}{b}", line) for line, (stem, a, b) in rows]
+    corpus = Corpus("mine", pairs, ("en", "fi"))
+    words, chosen = describe(prepare(corpus, subwords=0)), describe(prepare(corpus))
+    assert words["unknown_percent"] == {"source": 0, "target": 100}
+    assert chosen["tokens"] == {"source": "words", "target": "subwords"}
+    assert chosen["unknown_percent"]["target"] < 10
+
+
+def test_words_past_the_vocabularys_limit_are_reported(data):
+    assert not data.source.subwords and data.unknown_rates()[1] < 0.01
+    cut = prepare(data.corpus, max_vocabulary=50, subwords=0)
+    rate = sum(t.count(UNK) for _, t in cut.validation) / sum(len(t) for _, t in cut.validation)
+    assert rate > 0.1 and f"{rate:.1%} of target tokens" in repr(cut)

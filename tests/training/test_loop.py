@@ -83,6 +83,8 @@ def test_an_interrupted_run_is_usable_and_resumes_to_the_same_weights(data, tiny
         wordbyword.resume(tmp_path, data, expect={"seed": 3})
     with pytest.raises(WordByWordError, match="other data"):
         wordbyword.resume(tmp_path, wordbyword.prepare(data.corpus.reverse()))
+    with pytest.raises(WordByWordError, match="loss of your own, interrupting"):
+        wordbyword.resume(tmp_path, data)
     resumed = wordbyword.resume(tmp_path, data, loss=plain_loss, device="cpu")
     unbroken = wordbyword.train(data, loss=plain_loss, dropout=0.2, **tiny)
     assert torch.equal(weights(resumed), weights(unbroken))
@@ -123,6 +125,11 @@ def test_a_learners_class_trains_searches_and_reloads(data, tiny, tmp_path):
         ({"model": "lstm"}, "choose from"),
         ({"model": "transformer", "heads": 5}, "multiple of heads"),
         ({"model": "transformer", "attention": "additive"}, "additive attention is for"),
+        ({"heads": 2}, "heads would be ignored"),
+        ({"model": "transformer", "bidirectional": False}, "bidirectional would be ignored"),
+        ({"model": BagOfWords, "dropout": 0.1}, "dropout would be ignored"),
+        ({"steps": 5, "epochs": 2}, "epochs would be ignored"),
+        ({"loss": plain_loss, "label_smoothing": 0.1}, "label_smoothing would be ignored"),
         ({"device": "cuda:99"}, "Use device cpu"),
         ({"device": "gpu"}, "unknown device"),
     ],

@@ -1,4 +1,5 @@
 import json
+import unicodedata
 
 import pytest
 import sacrebleu
@@ -40,6 +41,23 @@ def test_corrupting_the_last_hypothesis_lowers_the_score(language, reference, ne
     assert 60 < score([reference, near], [reference] * 2, language).bleu < 99
 
 
+@pytest.mark.parametrize(
+    "language, one, other",
+    [
+        ("en", "I don't like the dogs' \"bowls\".", "I don’t like the dogs’ “bowls”."),
+        ("en", 'He said "no" to me.', "He said &quot;no&quot; to me."),
+        ("vi", "Tôi rất thích uống trà.", unicodedata.normalize("NFD", "Tôi rất thích uống trà.")),
+        ("zh", "他穿着这件衣服吃饭。", "他穿著這件衣服吃飯。"),
+    ],
+)
+def test_two_spellings_of_one_sentence_score_alike(language, one, other):
+    for result in (score([one], [other], language), score([other], [one], language)):
+        report = result.report()
+        assert [result.bleu, result.chrf, report["bleu"], report["chrf"]] == pytest.approx(
+            [100] * 4
+        )
+
+
 def test_unequal_lists_are_refused():
     with pytest.raises(WordByWordError, match="one reference"):
         score(["茶"], ["茶", "水"])
@@ -61,7 +79,7 @@ def test_attention_finds_the_alignment_only_after_training(translator, data, tin
 
 
 def test_a_file_is_scored_without_the_training_sentences(translator, data, pair_file, tmp_path):
-    report = wordbyword.evaluate_run(translator, [pair_file])
+    report = wordbyword.evaluate_run(translator, str(pair_file))
     assert report["left_out"]["trained_on"] == len(data.pairs.train)
     assert report["pairs"] == len(data.pairs.validation) + len(data.pairs.test)
 

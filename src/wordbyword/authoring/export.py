@@ -6,56 +6,79 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from wordbyword.authoring.pairs import KERNEL, PRIVATE, read
+from wordbyword.authoring.pairs import KERNEL, execute, read, withhold
 from wordbyword.errors import WordByWordError
-from wordbyword.teaching.checking import find
+from wordbyword.teaching.checking import answer_key, find
+from wordbyword.teaching.display import PRIVATE
+
+_DEFINITION = "exercise-definition"
+_ASK = """
+from IPython.display import JSON
+from wordbyword.teaching.checking import EXERCISES, answer_key
+JSON({n: answer_key(n) for n, e in EXERCISES.items() if e.solution.__module__ == "__main__"})
+"""
+_TEST = """\
+### BEGIN HIDDEN TESTS
+from wordbyword.teaching.checking import check_by_key
+_key = {key!r}
+_verdict = check_by_key({name}, _key)
+assert _verdict, _verdict
+### END HIDDEN TESTS"""
 
 
 def export(form: str, notebook: Path, out: Path) -> None:
     if out.exists():
         raise WordByWordError(f"{out} exists already: choose another name, or delete it first")
     lesson = read(notebook)
-    text = nbformat.writes(assignment(lesson)) if form == "assignment" else slides(lesson)
+    text = slides(lesson) if form == "slides" else nbformat.writes(assignment(lesson, notebook))
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(text, encoding="utf-8")
 
 
-def assignment(lesson: NotebookNode) -> NotebookNode:
+def assignment(lesson: NotebookNode, path: Path = Path("lesson.ipynb")) -> NotebookNode:
     """nbgrader's source notebook: each exercise is an answer cell, then a test worth one mark.
 
-    A cell tagged "exercise-definition" holds a solution, so it moves into the hidden tests.
+    Feedback shows students the hidden tests, so those hold results and no solution.
     """
-    cells, definitions = [], ""
+    cells, definitions, keys = [], "", _own_keys(lesson, path)
     for cell in lesson.cells:
         tags = cell.metadata.get("tags", [])
         if cell.cell_type != "code":
             unanswered = re.sub(r"(?s)\s*<details>.*?</details>", "", cell.source)
             cells.append(nbformat.v4.new_markdown_cell(unanswered))
-        elif "exercise-definition" in tags:
+        elif _DEFINITION in tags:
             definitions += cell.source + "\n"
         elif "exercise" in tags:
-            cells += _graded(cell.source, definitions)
+            cells += _graded(cell.source, definitions, keys)
         else:
             cells.append(nbformat.v4.new_code_cell(cell.source))
     result: NotebookNode = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
     return result
 
 
-def _graded(source: str, definitions: str) -> list[NotebookNode]:
+def _own_keys(lesson: NotebookNode, path: Path) -> dict[str, str]:
+    """Run the lesson as far as its last "exercise-definition", and ask for each one's results."""
+    tagged = [i for i, c in enumerate(lesson.cells) if _DEFINITION in c.metadata.get("tags", [])]
+    if not tagged:
+        return {}
+    sources = [c.source for c in lesson.cells[: tagged[-1] + 1] if c.cell_type == "code"]
+    copy = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, [*sources, _ASK])))
+    execute(copy, path)
+    return dict(copy.cells[-1].outputs[-1].data["application/json"])
+
+
+def _graded(source: str, definitions: str, keys: dict[str, str]) -> list[NotebookNode]:
     called = re.search(r"(?m)^check\((\w+)\)", source)
     if called is None:
         raise WordByWordError(f"an exercise cell must end with check(NAME): {source[:60]!r}")
     name = called[1]
     own = re.search(rf"(?m)^def {name}\(.*\n(?:(?: .*)?\n)+", definitions)
-    if own:  # students get no check for this one: it would need the solution
-        source, solution, hidden = source[: called.start()].rstrip(), own[0], definitions
+    if name in keys:  # students get no check for this one: it would need the solution
+        source, solution = source[: called.start()].rstrip(), own[0] if own else ":\n    ..."
     else:
-        solution, hidden = find(name).worked_solution(), ""
+        solution = find(name).worked_solution()
     source = _with_solution(source, solution)
-    # The definition reuses the answer's name for the solution, so the answer is set aside first.
-    lines = [f"answer = {name}", "from wordbyword.teaching import check", hidden.rstrip()]
-    lines += [f"verdict = check(answer, {name!r})", f"{name} = answer", "assert verdict, verdict"]
-    test = "\n".join(["### BEGIN HIDDEN TESTS", *filter(None, lines), "### END HIDDEN TESTS"])
+    test = _TEST.format(name=name, key=keys.get(name) or answer_key(name))
     common = {"schema_version": 3, "task": False}
     answer = common | {"grade_id": name, "solution": True, "grade": False, "locked": False}
     marked = common | {"grade_id": f"{name}_test", "solution": False, "grade": True, "locked": True}
@@ -85,8 +108,10 @@ def slides(lesson: NotebookNode) -> str:
         from nbconvert import SlidesExporter
     except ImportError as error:
         raise WordByWordError("slides need an extra: pip install '.[teach]'") from error
-    withheld = {PRIVATE, "exercise-definition"}
-    lesson.cells = [c for c in lesson.cells if withheld.isdisjoint(c.metadata.get("tags", []))]
+    withheld = {PRIVATE, _DEFINITION}
+    lesson.cells = [
+        c for c in withhold(lesson).cells if withheld.isdisjoint(c.metadata.get("tags", []))
+    ]
     for cell in lesson.cells:
         heading = cell.cell_type == "markdown" and cell.source.startswith("#")
         cell.metadata.setdefault("slideshow", {"slide_type": "slide" if heading else "subslide"})

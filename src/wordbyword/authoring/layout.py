@@ -3,7 +3,9 @@
 from importlib.resources import files
 from pathlib import Path
 
-PAIRING = """\
+# With this file in a course, JupyterLab writes both halves of a pair, and later trusts whichever
+# has the newer file time. A copy, or a server started in another folder, then hides or erases work.
+_LIVE_PAIRING = """\
 notebook_metadata_filter = "kernelspec,-jupytext"
 cell_metadata_filter = "tags,-all"
 
@@ -24,13 +26,19 @@ def lay_out(folder: Path) -> list[str]:
                 folder / "notebooks" / notebook.name: notebook,
                 folder / "lessons" / text.name: text,
             }
-            # Jupytext would let a fresh half of a pair overrule the learner's, so add neither.
+            # A fresh half would look like an edit to the learner's half, so add neither.
             if any(path.exists() for path in pair):
                 kept.append(name)
                 continue
             for path, original in pair.items():
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(original.read_bytes())
-    if not (folder / "jupytext.toml").exists():
-        (folder / "jupytext.toml").write_text(PAIRING, encoding="utf-8")
+    end_live_pairing(folder)
     return kept
+
+
+def end_live_pairing(folder: Path) -> None:
+    """Remove the settings that release 0.1.0 wrote, unless their owner has changed them."""
+    path = folder / "jupytext.toml"
+    if path.exists() and path.read_text(encoding="utf-8") == _LIVE_PAIRING:
+        path.unlink()

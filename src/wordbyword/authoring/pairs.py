@@ -1,9 +1,11 @@
-"""Keep lessons/NAME.py and notebooks/NAME.ipynb level, by content and never by file time."""
+"""Keep lessons/NAME.py and notebooks/NAME.ipynb level, by content and never by file time.
+
+Nothing else pairs them. JupyterLab sees plain notebooks, so it can always open and save one.
+"""
 
 import hashlib
 import json
 import time
-import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -14,13 +16,13 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
 
-from wordbyword.authoring.layout import PAIRING
+from wordbyword.authoring.layout import end_live_pairing
 from wordbyword.errors import WordByWordError
+from wordbyword.teaching.display import PRIVATE
 
-PRIVATE = "corpus-rows"  # the tag of cells whose output is not ours to publish
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 # What the text holds. Any other metadata lives in the notebook alone, and is kept there.
-_IN_TEXT = {key: value for key, value in tomllib.loads(PAIRING).items() if key.endswith("_filter")}
+_IN_TEXT = {"notebook_metadata_filter": "kernelspec,-jupytext", "cell_metadata_filter": "tags,-all"}
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -51,45 +53,69 @@ def rebuild(
     pairs = [(folder / f"lessons/{name}.py", folder / f"notebooks/{name}.ipynb") for name in names]
     for text, notebook in pairs:  # find every conflict before writing anything
         _newer(text, notebook, keep)
+    end_live_pairing(folder)
     for text, notebook in pairs:
         started, before = time.perf_counter(), _snapshot(text, notebook)
-        newer = _newer(text, notebook, keep)
+        newer, dropped = _newer(text, notebook, keep)
         result = read(newer)
         result.metadata["jupytext"] = dict(_IN_TEXT)
         if newer == text and notebook.exists():
             result = combine_inputs_with_outputs(result, read(notebook), "py:percent")
         notebook.parent.mkdir(exist_ok=True)
         if run:
-            _execute(result, notebook)
+            execute(result, notebook)
         if _snapshot(text, notebook) != before:
             raise WordByWordError(f"{text.stem} was edited while it ran. Nothing was written")
-        _tidy(result)
+        _tidy(result, text.stem)
+        if dropped:
+            copy = (
+                folder / "dropped" / f"{dropped.stem}-{content(read(dropped))[:8]}{dropped.suffix}"
+            )
+            _replace(copy, dropped.read_text(encoding="utf-8"))
+            yield f"{dropped.name} as it was: {copy.relative_to(folder)}"
         if newer == notebook:
             _replace(text, as_text(result))
         _replace(notebook, nbformat.writes(result) + "\n")
-        text.touch()  # JupyterLab is wary of a notebook that is newer than its text
         yield f"{text.stem}: {time.perf_counter() - started:.0f} s"
 
 
-def _newer(text: Path, notebook: Path, keep: str | None) -> Path:
-    """The side that holds the edit. The notebook remembers the content at the last rebuild."""
+def withhold(notebook: NotebookNode) -> NotebookNode:
+    """Take out the outputs that show a corpus's rows, and widgets, whose state may hold them."""
+    notebook.metadata.pop("widgets", None)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = [
+                output
+                for output in cell.outputs
+                if PRIVATE not in [*cell.metadata.get("tags", []), *output.get("metadata", {})]
+                and _WIDGET not in output.get("data", {})
+            ]
+    return notebook
+
+
+def _newer(text: Path, notebook: Path, keep: str | None) -> tuple[Path, Path | None]:
+    """The side that holds the edit, and the other if it holds one too.
+
+    A notebook remembers its content at the last rebuild. A renamed copy remembers another's.
+    """
     if not (text.exists() and notebook.exists()):
-        return text if text.exists() else notebook
+        return text if text.exists() else notebook, None
     in_text, stored = content(read(text)), read(notebook)
-    base = stored.metadata.get("wordbyword", {}).get("content")
+    last = stored.metadata.get("wordbyword", {})
+    base = last.get("content") if last.get("name", text.stem) == text.stem else None
     if content(stored) in (in_text, base):
-        return text
+        return text, None
     if in_text == base:
-        return notebook
+        return notebook, None
     if keep is None:
         raise WordByWordError(
             f"{text.name} and {notebook.name} have both changed since the last rebuild, so nothing "
             "was written. Merge the edits into one, and name it: --keep text or --keep notebook"
         )
-    return text if keep == "text" else notebook
+    return (text, notebook) if keep == "text" else (notebook, text)
 
 
-def _execute(notebook: NotebookNode, path: Path) -> None:
+def execute(notebook: NotebookNode, path: Path) -> None:
     client = NotebookClient(
         notebook, timeout=3600, record_timing=False, coalesce_streams=True, store_widget_state=False
     )
@@ -101,20 +127,15 @@ def _execute(notebook: NotebookNode, path: Path) -> None:
         raise WordByWordError(f"{path.stem} failed: its kernel died") from error
 
 
-def _tidy(notebook: NotebookNode) -> None:
+def _tidy(notebook: NotebookNode, name: str) -> None:
     """Leave only what reads well with no kernel, and what is the same from run to run."""
-    for key in ("jupytext", "widgets"):
-        notebook.metadata.pop(key, None)
+    withhold(notebook).metadata.pop("jupytext", None)
     notebook.metadata.setdefault("kernelspec", KERNEL)
     notebook.metadata["language_info"] = {"name": "python"}
-    notebook.metadata["wordbyword"] = {"content": content(notebook)}
+    notebook.metadata["wordbyword"] = {"content": content(notebook), "name": name}
     notebook.nbformat_minor = 5
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
-        tags = cell.metadata.get("tags", [])
-        if cell.cell_type == "code":
-            static = [output for output in cell.outputs if _WIDGET not in output.get("data", {})]
-            cell.outputs = [] if PRIVATE in tags else static
 
 
 def as_text(notebook: NotebookNode) -> str:

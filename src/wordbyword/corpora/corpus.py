@@ -5,6 +5,8 @@ import json
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from wordbyword.terminal import printable
+
 # (source word, target character): positions in a pair that translate each other.
 Alignment = frozenset[tuple[int, int]]
 
@@ -37,10 +39,21 @@ class Corpus:
     synthetic: bool = False
     files: tuple[str, ...] = ()
     reversed: bool = False
+    columns: tuple[int, ...] = ()  # of one file, counted from 1, before any reversal
+    column_labels: tuple[str, ...] = ()  # the same, or the two files, as they are shown
 
     def __repr__(self) -> str:
         note = " (synthetic, model-written)" if self.synthetic else ""
-        return f"{self.name}{note}: {len(self.pairs):,} pairs, {' → '.join(self.languages)}"
+        return (
+            f"{printable(self.name)}{note}: {len(self.pairs):,} pairs, {' → '.join(self.languages)}"
+        )
+
+    def reading(self) -> dict[str, str]:
+        """How a file was read, for its owner to check."""
+        labels = self.column_labels[:: -1 if self.reversed else 1]
+        middle = self.pairs[len(self.pairs) // 2 :][:1]
+        sample = " → ".join(f"{pair.source} → {pair.target}" for pair in middle)
+        return {"columns": " → ".join(labels), "encoding": self.encoding, "sample": sample}
 
     def reverse(self) -> "Corpus":
         """The same corpus, translated the other way."""
@@ -51,7 +64,12 @@ class Corpus:
 
     def fingerprint(self) -> str:
         """A hash of the sentences alone: the same pairs in another file format give the same."""
-        return hashlib.sha256(json.dumps([pair[:2] for pair in self.pairs]).encode()).hexdigest()
+        digest = hashlib.sha256(b"[")
+        for start in range(0, len(self.pairs), 10_000):  # as one JSON list, a part at a time
+            part = json.dumps([pair[:2] for pair in self.pairs[start : start + 10_000]])[1:-1]
+            digest.update(f"{', ' if start else ''}{part}".encode())
+        digest.update(b"]")
+        return digest.hexdigest()
 
 
 @dataclass(frozen=True, repr=False)

@@ -40,6 +40,13 @@ def parse_languages(languages: str | Sequence[str]) -> tuple[str, str]:
     return found[0], found[1]
 
 
+def script_name(code: str) -> str:
+    """What to call the script that `language_by_script` gave this code for."""
+    if code in ("zh", "ja"):  # a short line may be either
+        return "Chinese or Japanese"
+    return _SCRIPTS[code][3:-1] if code in _SCRIPTS else "another script"
+
+
 def language_by_script(sentences: Sequence[str]) -> str:
     """Name a language from its script. Many share one: "und-Latn" is 'undetermined, Latin'."""
     sample = "".join(sentences[:: len(sentences) // 2000 + 1])

@@ -1,112 +1,144 @@
 """Your own sentence pairs: one file of columns, or two line-aligned files."""
 
-import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from wordbyword.corpora.columns import Choice, Columns, choose_columns, label, named_as
 from wordbyword.corpora.corpus import Corpus, Pair, Skipped
-from wordbyword.corpora.files import read_text
+from wordbyword.corpora.files import JSON, TEXT, TMX, Content, read_content
 from wordbyword.corpora.languages import UNSPACED, language_by_script, parse_languages
-from wordbyword.corpora.table import Row, read_table
+from wordbyword.corpora.limits import MAX_CHARACTERS, check_limit
+from wordbyword.corpora.records import json_table, tmx_table, workbook_table
+from wordbyword.corpora.table import Row, Table, lines_of, read_table
 from wordbyword.errors import WordByWordError
-from wordbyword.resources import shipped
 
-MAX_CHARACTERS = 2_000  # of one sentence
+Paths = str | Path | Sequence[str | Path]
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    return [Path(p).expanduser() for p in ([paths] if isinstance(paths, str | Path) else paths)]
 
 
 def read_pairs(
-    paths: Sequence[str | Path],
+    paths: Paths,
     languages: str | Sequence[str] | None = None,
     encoding: str | None = None,
+    columns: Columns | None = None,
 ) -> Corpus:
     """Read pairs, and record each row that gave none."""
-    if len(paths) not in (1, 2):
-        raise WordByWordError(f"give one pair file or two line-aligned files, not {len(paths)}")
-    files = [Path(path).expanduser() for path in paths]
+    files = as_paths(paths)
     name = " + ".join(file.name for file in files)
     codes = parse_languages(languages) if languages else None
-    given = encoding.split(",") * 2 if encoding else [None, None]
-    texts, encodings = zip(*map(read_text, files, given))
-    rows, skipped = _from_lines(texts, name) if len(files) == 2 else _from_columns(texts[0], name)
-
-    pairs = []
-    for line, cells in rows:
-        if max(map(len, cells)) > MAX_CHARACTERS:
-            skipped.append(Skipped(line, f"longer than {MAX_CHARACTERS} characters"))
-            continue
-        source, target = (" ".join(cell.split()) for cell in cells)
-        if source and target:
-            pairs.append(Pair(source, target, line))
-        else:
-            skipped.append(Skipped(line, "one side is empty" if source or target else "blank"))
+    table, used = _read(files, name, encoding)
+    if len(files) == 1:
+        choice = choose_columns(table, name, columns)
+    elif columns:
+        raise WordByWordError("columns are for one file of pairs: two files hold one column each")
+    else:
+        choice = Choice((0, 1), [file.name for file in files], None)
+    pairs, skipped = pairs_of(table, choice.columns, choice.header)
     if not pairs:
-        line, reason = max(skipped)
+        line, reason = max(skipped, default=(1, "blank"))
         raise WordByWordError(f"{name} holds no sentence pairs (line {line}: {reason})")
+    check_limit(name, sum(len(pair.source) + len(pair.target) for pair in pairs), "characters")
+    if codes and not columns and choice.columns[0] > choice.columns[1]:
+        codes = codes[::-1]  # the header put the target first, and the codes are in its order
+    return Corpus(
+        name,
+        pairs,
+        _languages(pairs, codes, [choice.names[i] for i in choice.columns], name),
+        used,
+        tuple(skipped),
+        files=tuple(map(without_home, files)),
+        columns=tuple(i + 1 for i in choice.columns) if len(files) == 1 else (),
+        column_labels=tuple(label(i, choice.names) for i in choice.columns),
+    )
+
+
+def aligned(texts: Iterable[Sequence[str]], name: str) -> Table:
+    """Two files' lines, side by side."""
+    sources, targets = texts
+    shorter = min(len(sources), len(targets))
+    if any(line.strip() for line in [*sources[shorter:], *targets[shorter:]]):
+        raise WordByWordError(
+            f"{name} are not line-aligned: they have {len(sources)} and {len(targets)} lines"
+        )
+    return Table([Row(i, list(cells)) for i, cells in enumerate(zip(sources, targets), 1)])
+
+
+def pairs_of(
+    table: Table, columns: Sequence[int], header: Row | None
+) -> tuple[list[Pair], list[Skipped]]:
+    """Every row, as a pair or as the reason why it is none."""
+    pairs, skipped, usual = [], list(table.skipped), table.usual_width()
+    for row in table.rows:
+        chosen = [row.cells[i] if i < len(row.cells) else "" for i in columns]
+        if table.delimiter not in ("", "\t") and "".join(row.cells[usual:]).strip():
+            reason = f"more than {usual} columns: an unquoted {table.delimiter.strip()!r}?"
+        elif row is header:
+            reason = "header"
+        elif max(map(len, chosen)) > MAX_CHARACTERS:
+            reason = f"longer than {MAX_CHARACTERS} characters"
+        else:
+            source, target = (" ".join(cell.split()) for cell in chosen)
+            if source and target:
+                pairs.append(Pair(source, target, row.line))
+                continue
+            reason = "one side is empty" if source or target else "blank"
+        skipped.append(Skipped(row.line, reason))
+    return pairs, skipped
+
+
+def without_home(path: Path) -> str:
+    """A run records where its corpus was, and should not carry its owner's name to others."""
+    path = path.absolute()
+    return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)
+
+
+def _read(files: list[Path], name: str, encoding: str | None) -> tuple[Table, str]:
+    if len(files) not in (1, 2):
+        raise WordByWordError(f"give one pair file or two line-aligned files, not {len(files)}")
+    contents = list(map(read_content, files, encoding.split(",") * 2 if encoding else [None] * 2))
+    check_limit(name, sum(content.size for content in contents), "bytes")
+    used = ",".join(dict.fromkeys(content.encoding for content in contents))
+    if len(files) == 1:
+        return _as_table(contents[0], name), used
+    for file, content in zip(files, contents):
+        if content.format != TEXT:
+            raise WordByWordError(
+                f"{file.name} is {content.format}: give it alone. Two files must be plain text, "
+                "with a sentence on each line"
+            )
+    return aligned((lines_of(content.text, name) for content in contents), name), used
+
+
+def _as_table(content: Content, name: str) -> Table:
+    readers = {TEXT: read_table, JSON: json_table, TMX: tmx_table}
+    if content.format in readers:
+        return readers[content.format](content.text, name)
+    return workbook_table(content.data, name)
+
+
+def _languages(
+    pairs: list[Pair], given: tuple[str, str] | None, headings: list[str], name: str
+) -> tuple[str, str]:
+    """Those that were given, or else codes in the header, or else what the scripts tell."""
     scripts = (
         language_by_script([pair.source for pair in pairs]),
         language_by_script([pair.target for pair in pairs]),
     )
-    codes = codes or scripts
-    if [code in UNSPACED for code in codes] != [script in UNSPACED for script in scripts]:
+
+    def fit(codes: tuple[str, str]) -> bool:
+        return [code in UNSPACED for code in codes] == [script in UNSPACED for script in scripts]
+
+    if given and not fit(given):
         raise WordByWordError(
-            f"the columns of {name} look like {' and '.join(scripts)}, not {' and '.join(codes)}. "
+            f"the columns of {name} look like {' and '.join(scripts)}, not {' and '.join(given)}. "
             "Name the languages in the file's own order, even when reversing it"
         )
-    used = ",".join(dict.fromkeys(encodings))
-    places = tuple(map(_without_home, files))
-    return Corpus(name, pairs, codes, used, tuple(sorted(skipped)), files=places)
-
-
-def _from_lines(texts: Sequence[str], name: str) -> tuple[list[Row], list[Skipped]]:
-    sources, targets = (text.removesuffix("\n").split("\n") for text in texts)
-    shorter = min(len(sources), len(targets))
-    if any(line.strip() for line in sources[shorter:] + targets[shorter:]):
-        raise WordByWordError(
-            f"{name} are not line-aligned: they have {len(sources)} and {len(targets)} lines"
-        )
-    return [Row(i, list(cells)) for i, cells in enumerate(zip(sources, targets), 1)], []
-
-
-def _from_columns(text: str, name: str) -> tuple[list[Row], list[Skipped]]:
-    table, delimiter = read_table(text, name)
-    filled = [row.cells for row in table[:: len(table) // 1000 + 1] if "".join(row.cells).strip()]
-    usual = Counter(map(len, filled)).most_common(1)[0][0] if filled else 2
-    columns = _sentence_columns(filled, usual)
-
-    rows, skipped, started = [], [], False
-    for line, cells in table:
-        chosen = [cells[i] if i < len(cells) else "" for i in columns]
-        complete = all(cell.strip() for cell in chosen)
-        if delimiter != "\t" and "".join(cells[usual:]).strip():
-            skipped.append(Skipped(line, f"more than {usual} columns: an unquoted {delimiter!r}?"))
-        elif complete and not started and all(map(_is_column_name, chosen)):
-            skipped.append(Skipped(line, "header"))
-        else:
-            rows.append(Row(line, chosen))
-        started = started or complete
-    return rows, skipped
-
-
-def _sentence_columns(rows: list[list[str]], width: int) -> list[int]:
-    """The first two columns that hold words: row numbers and empty margins are passed over."""
-    wordy = [
-        column
-        for column in range(min(width, 100))
-        if sum(bool(re.search(r"[^\W\d]", "".join(row[column : column + 1]))) for row in rows) * 2
-        > len(rows)
-    ]
-    return wordy[:2] if len(wordy) >= 2 else [0, 1]
-
-
-def _is_column_name(cell: str) -> bool:
-    if cell.rstrip().endswith(tuple(".!?。！？")):
-        return False
-    words = re.findall(r"[^\W\d_]+", cell[:100].casefold())
-    return bool(words) and set(words) <= set(shipped("headers")["names"].split())
-
-
-def _without_home(path: Path) -> str:
-    """A run records where its corpus was, and should not carry its owner's name to others."""
-    path = path.absolute()
-    return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)
+    codes = [heading.replace("_", "-").partition("-")[0] for heading in headings]
+    if not given and all(
+        code.isalpha() and len(code) < 4 and named_as(code, "codes") for code in codes
+    ):
+        return parse_languages(codes) if fit(parse_languages(codes)) else scripts
+    return given or scripts

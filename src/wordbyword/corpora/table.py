@@ -4,12 +4,31 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from wordbyword.corpora.corpus import Skipped
+from wordbyword.corpora.limits import check_limit
 from wordbyword.errors import WordByWordError
+
+_ANKI_HEADER = re.compile(r"(#(separator|html|tags|columns|deck|notetype|\w+ column):.*\n)*")
 
 
 class Row(NamedTuple):
     line: int
     cells: list[str]
+
+
+class Table(NamedTuple):
+    rows: list[Row]
+    names: list[str] | None = None  # of the columns, in formats that keep them apart from rows
+    delimiter: str = ""
+    skipped: tuple[Skipped, ...] = ()
+
+    def sample(self) -> list[list[str]]:
+        """The cells of up to a thousand filled rows, from all through the table."""
+        spread = self.rows[:: len(self.rows) // 1000 + 1]
+        return [row.cells for row in spread if "".join(row.cells).strip()]
+
+    def usual_width(self) -> int:
+        return Counter(map(len, self.sample() or [["", ""]])).most_common(1)[0][0]
 
 
 class _Scan(NamedTuple):
@@ -19,23 +38,43 @@ class _Scan(NamedTuple):
     broken_at: int | None  # the first line that no spreadsheet would have written
 
 
-def read_table(text: str, name: str) -> tuple[list[Row], str]:
-    """The rows of a tab-, semicolon- or comma-separated text, and its delimiter."""
-    text = text.removesuffix("\n")
-    delimiter = _delimiter(text, name)
-    if '"' in text:
+def lines_of(text: str, name: str) -> list[str]:
+    """A carriage return ends a line only in a file where that is the rule."""
+    return _line_feeds(text, name).removesuffix("\n").split("\n")
+
+
+def read_table(text: str, name: str) -> Table:
+    """The rows of text that is separated by tabs, commas, semicolons or |||."""
+    text = _line_feeds(text, name)
+    anki = match[0] if (match := _ANKI_HEADER.match(text)) else ""
+    text = text[len(anki) :].removesuffix("\n")
+    delimiter = "|||" if _most_lines_have("|||", text) else find_delimiter(text, name)
+    check_limit(name, text.count(delimiter), "cells")
+
+    def mended(line: re.Match[str]) -> str:
+        """A stray carriage return is a space, unless it stands between whole rows."""
+        whole = all(delimiter in part for part in line[0].split("\r"))
+        return line[0].replace("\r", "\n" if whole else " ")
+
+    text = re.sub(r"(?m)^.*\r.*", mended, text) if "\r" in text else text
+    table = Table(split_rows(text, delimiter, name), delimiter=delimiter)
+    return _as_anki_declares(table, anki) if anki else table
+
+
+def split_rows(text: str, delimiter: str, name: str) -> list[Row]:
+    if '"' in text and delimiter != "|||":
         scan = _scan(text, delimiter)
         if scan.broken_at is None and (delimiter != "\t" or _from_spreadsheet(scan)):
-            return scan.rows, delimiter
+            return scan.rows
         if delimiter != "\t" and re.search(rf'(?m)(^|{delimiter})"[^"\n]*"($|{delimiter})', text):
             raise WordByWordError(
                 f"{name}, line {scan.broken_at}: a stray or unclosed quotation mark in a quoted "
                 'file. Put the cell in quotes, and double the marks inside it ("")'
             )
-    return [Row(i, line.split(delimiter)) for i, line in enumerate(text.split("\n"), 1)], delimiter
+    return [Row(i, line.split(delimiter)) for i, line in enumerate(text.split("\n"), 1)]
 
 
-def _delimiter(text: str, name: str) -> str:
+def find_delimiter(text: str, name: str) -> str:
     """A tab if most lines have one; otherwise the mark that most lines have equally often."""
     # Quoted cells are hidden: they may hold delimiters and line breaks.
     sample = re.sub(r'(?<![^\t;,\n])"(?:[^"\t]|"")*+"(?![^\t;,\n])', "x", text[:2_000_000])
@@ -50,17 +89,51 @@ def _delimiter(text: str, name: str) -> str:
         counts = Counter(line.count(mark) for line in lines if re.search(rf"{mark}(?! )", line))
         return max(counts.values(), default=0)
 
-    best = max(";,", key=agreement)
-    if agreement(best) * 2 <= len(lines):
-        raise WordByWordError(
-            f"{name} has only one column. Put a tab between each sentence and its translation, "
-            "save it as CSV, or give two line-aligned files"
-        )
-    return best
+    if agreement(best := max(";,", key=agreement)) * 2 > len(lines):
+        return best
+    for spaced in ("; ", ", "):  # prose has these too, but not on all its lines
+        if sum(spaced in line for line in lines) >= 0.9 * len(lines):
+            return spaced
+    raise WordByWordError(
+        f"{name} has only one column. Put a tab between each sentence and its translation, "
+        "save it as CSV, or give two line-aligned files"
+    )
+
+
+def _line_feeds(text: str, name: str) -> str:
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n")
+        if text.count("\r") > text.count("\n"):
+            text = text.removesuffix("\n").replace("\n", " ").replace("\r", "\n")
+    check_limit(name, text.count("\n"), "rows")
+    return text
+
+
+def _most_lines_have(mark: str, text: str) -> bool:
+    lines = [line for line in text[:200_000].split("\n") if line.strip()]
+    return 2 * sum(mark in line for line in lines) > len(lines)
+
+
+def _as_anki_declares(table: Table, header: str) -> Table:
+    """Anki's export begins with lines such as "#deck column:3" and "#html:true"."""
+    names = [""] * table.usual_width()
+    if columns := re.search(r"(?m)^#columns:(.*)", header):
+        names = columns[1].split(table.delimiter)
+    declared = {int(n) - 1: kind for kind, n in re.findall(r"#(\w+) column:(\d+)", header)}
+    above = header.count("\n")
+    rows = [Row(above + line, cells) for line, cells in table.rows]
+    if "#html:true" in header:
+        for _, cells in rows:
+            cells[:] = [re.sub(r"<(br|div)\b[^<>]*>", " ", cell) for cell in cells]
+            cells[:] = [re.sub(r"</?\w[^<>]*>|\[sound:[^]]*]", "", cell) for cell in cells]
+    skipped = tuple(Skipped(i + 1, "header") for i in range(above))
+    names = [declared.get(i, name) for i, name in enumerate(names)]
+    return Table(rows, names, table.delimiter, skipped)
 
 
 def _scan(text: str, delimiter: str) -> _Scan:
-    cell = re.compile(rf'(?:"((?:[^"]++|"")*+)"|([^"\n{delimiter}]*+))({delimiter}|\n|\Z)')
+    bare_text = rf'(?:[^"\n{delimiter[0]}]++|(?!{delimiter}){delimiter[0]})*+'
+    cell = re.compile(rf'(?:"((?:[^"]++|"")*+)"|({bare_text}))({delimiter}|\n|\Z)')
     scan = _Scan([Row(1, [])], [], [], None)
     line, position = 1, 0
     while match := cell.match(text, position):

@@ -1,15 +1,18 @@
 """Try a learner's function, and name the likely mistake by finding one that behaves the same."""
 
+import base64
 import copy
 import inspect
 import io
 import math
+import pickle
 import sys
 import traceback
 import warnings
+import zlib
 from contextlib import redirect_stdout
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -57,30 +60,56 @@ def check(answer: Function, name: str | None = None) -> Verdict:
         return Verdict(
             "check", "failed", f"Give check your function, under the stub's name: {error}"
         )
-    name, trials = exercise.solution.__name__, exercise.trials()
-    expected, got = _outcomes(exercise.solution, trials), _outcomes(answer, trials)
-    help_ = f'Try hint("{name}"), or solution("{name}").'
+    name = exercise.solution.__name__
+    return _mark(answer, _key(exercise), f'Try hint("{name}"), or solution("{name}").')
+
+
+def answer_key(name: str) -> str:
+    """An exercise's inputs and results, as text for a hidden test. It holds none of its code."""
+    return base64.b64encode(zlib.compress(pickle.dumps(_key(find(name))))).decode()
+
+
+def check_by_key(answer: Function, key: str) -> Verdict:
+    """`check`, where the exercise is not defined. Give it only what `answer_key` made."""
+    return _mark(answer, pickle.loads(zlib.decompress(base64.b64decode(key))), "")
+
+
+class _Key(NamedTuple):
+    name: str
+    parameters: list[str]
+    trials: list[tuple[Any, ...]]
+    expected: list[Any]
+    mistakes: dict[str, list[Any]]  # for each diagnosis, the results that give it away
+    bug_hunt: bool
+
+
+def _key(exercise: Exercise) -> _Key:
+    solution, trials = exercise.solution, exercise.trials()
+    mistakes = {diagnosis: _outcomes(f, trials) for diagnosis, f in exercise.mistakes.items()}
+    parameters, expected = list(inspect.signature(solution).parameters), _outcomes(solution, trials)
+    return _Key(solution.__name__, parameters, trials, expected, mistakes, exercise.bug_hunt)
+
+
+def _mark(answer: Function, key: _Key, help_: str) -> Verdict:
+    name, trials, expected, got = key.name, key.trials, key.expected, _outcomes(answer, key.trials)
     if all(isinstance(outcome, NotImplementedError) for outcome in got):
         return Verdict(name, "not attempted", help_)
-    wrong = [i for i in range(len(trials)) if not _same(got[i], expected[i])]
-    if not wrong:
+    wrong = next((i for i in range(len(trials)) if not _same(got[i], expected[i])), None)
+    if wrong is None:
         return Verdict(name, "passed", f"It agrees with ours on {len(trials)} random inputs.")
 
-    names = inspect.signature(exercise.solution).parameters
     shown = [
-        *zip(names, trials[wrong[0]]),
-        ("expected", expected[wrong[0]]),
-        ("got", got[wrong[0]]),
+        *zip(key.parameters, trials[wrong]),
+        ("expected", expected[wrong]),
+        ("got", got[wrong]),
     ]
     example = "\n".join(f"{label} = {_show(value, len(label) + 3)}" for label, value in shown)
-    for i, (diagnosis, mistake) in enumerate(exercise.mistakes.items()):
-        if all(map(_same, got, _outcomes(mistake, trials))):
-            if exercise.bug_hunt and i == 0:
+    for i, (diagnosis, results) in enumerate(key.mistakes.items()):
+        if all(map(_same, got, results)):
+            if key.bug_hunt and i == 0:
                 return Verdict(name, "not attempted", f"The bug is still there. {help_}", example)
             return Verdict(name, "failed", f"Likely mistake: {diagnosis}.", example)
-    return Verdict(
-        name, "failed", f"{_symptom(got[wrong[0]], expected[wrong[0]])} {help_}", example
-    )
+    return Verdict(name, "failed", f"{_symptom(got[wrong], expected[wrong])} {help_}", example)
 
 
 def hint(exercise: Function | str) -> None:

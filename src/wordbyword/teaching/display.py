@@ -8,6 +8,9 @@ from typing import Any
 
 from IPython.display import display
 
+from wordbyword.terminal import printable
+
+PRIVATE = "corpus-rows"  # marks a cell, or one output, that is not ours to publish
 COLOURS = {"good": "#2e9e5b", "bad": "#d9534f", "plain": "#888888", "notice": "#e0a000"}
 # Without these classes, JupyterLab and the site would typeset what stands between two $ signs.
 NO_MATHS = "tex2jax_ignore mathjax_ignore"
@@ -25,6 +28,11 @@ def box(inner_html: str, tone: str) -> str:
 
 def note(text: str, tone: str = "plain") -> None:
     display({"text/html": box(escape(text), tone), "text/plain": text}, raw=True)
+
+
+def show_rows(text: str) -> None:
+    """Text from a corpus. It is marked, and `rebuild`, slides and the site leave it out."""
+    display({"text/plain": printable(text)}, raw=True, metadata={PRIVATE: True})
 
 
 def table_html(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:

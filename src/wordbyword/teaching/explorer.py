@@ -54,19 +54,24 @@ def _view(
     translator = translators[chosen]
     language = translator.target.language
     try:
-        if not translator.read(sentence):
-            return "", b""
-        greedy = [annotated(t.translate(sentence), t.target.language) for t in translators.values()]
+        (found,) = translator.search([translator.read(sentence)], beam)
+        greedy = {name: t.search([t.read(sentence)])[0] for name, t in translators.items()}
     except WordByWordError as error:
         return box(escape(error), "bad"), b""
-    unknown = ", ".join(translator.unknown_words(sentence)) or "none"
+    if not found.alternatives:
+        return "", b""
+    texts = [annotated(greedy[name].text, t.target.language) for name, t in translators.items()]
+    doubts = [f"{name}: {w}." for name, one in greedy.items() for w in one.warnings]
+    doubts += [f"Beam: {w}." for w in found.warnings if w not in greedy[chosen].warnings]
+    unknown = ", ".join(found.unknown) or "none"
     alternatives = [
-        (annotated(found.text, language), f"{math.exp(found.log_probability):.2g}", found.score)
-        for found in translator.n_best([sentence], beam)[0]
+        (annotated(one.text, language), f"{math.exp(one.log_probability):.2g}", one.score)
+        for one in found.alternatives
     ]
     report = (
-        table_html(["source", *translators], [[sentence, *greedy]])
-        + box(escape(f"Unknown words: {unknown}"), "plain" if unknown == "none" else "notice")
+        table_html(["source", *translators], [[sentence, *texts]])
+        + "".join(box(escape(doubt), "bad") for doubt in doubts)
+        + box(escape(f"Unknown words: {unknown}"), "notice" if found.unknown else "plain")
         + table_html([f"beam of {beam}: {chosen}", "probability", "score per token"], alternatives)
     )
     use_style()

@@ -10,13 +10,15 @@ from wordbyword.corpora.corpus import Pair, Sentences
 from wordbyword.models.interface import Seq2Seq
 from wordbyword.resources import shipped
 from wordbyword.settings import Settings
-from wordbyword.teaching.display import note, table
+from wordbyword.teaching.display import note, show_rows, table
 from wordbyword.teaching.glossary import annotated
 from wordbyword.teaching.plots import use_style
+from wordbyword.teaching.stops import require_no_stops, watch_for_stops
 from wordbyword.text.codec import Codec
 from wordbyword.text.dataset import Dataset, prepare
 from wordbyword.text.normalise import Script
 from wordbyword.training.devices import choose_device
+from wordbyword.training.interrupts import Stopped
 from wordbyword.translation.train import train
 from wordbyword.translation.translator import Translator
 
@@ -26,6 +28,7 @@ class Lesson(Settings):
     reverse: bool = False
     languages: str | None = None
     encoding: str | None = None
+    columns: str | list[str | int] | None = None
     script: Script = "simplified"
     seed: int = 0
     preset: Literal["quick", "lesson", "best"] = "lesson"
@@ -35,6 +38,7 @@ class Lesson(Settings):
         super().__init__(**settings)
         choose_device(self.device)
         use_style()
+        watch_for_stops()
         if self.strict:
             warnings.filterwarnings("error", "Glyph .* missing")
 
@@ -54,11 +58,13 @@ class Lesson(Settings):
 
     def data(self, **text_settings: Any) -> Dataset:
         """The lesson's sentence pairs, split and encoded."""
-        options = self.model_dump(include={"reverse", "languages", "encoding"})
+        options = self.model_dump(include={"reverse", "languages", "encoding", "columns"})
         corpus = load_pairs(self.corpus, on_fallback=_say_why, **options)
         data = prepare(corpus, script=self.script, **text_settings)
         data.require_enough()
         print(data)
+        if corpus.files:
+            show_rows("\n".join(f"{name}: {value}" for name, value in corpus.reading().items()))
         if data.skipped:
             print(f"{len(data.skipped):,} rows were skipped: data.skipped has lines and reasons")
         return data
@@ -70,11 +76,14 @@ class Lesson(Settings):
         translator = train(
             data, model, **self.model_dump(include={"seed", "preset", "device"}) | settings
         )
+        if not translator.history.finished:
+            raise Stopped(f"Interrupted after {translator.history!r}.")
         print(translator)
         return translator
 
     def conclude(self, holds: object, yes: str, no: str, certain: bool = True) -> None:
         """State what was found. Under the tests, a `certain` conclusion that is false fails."""
+        require_no_stops()
         if self.strict and certain and not holds:
             raise AssertionError(f"the lesson expected: {yes}\nbut found: {no}")
         note(yes if holds else no, "good" if holds else "notice")

@@ -45,7 +45,7 @@ def use_style() -> None:
 def new_axes(size: tuple[float, float] | None = None, **labels: Any) -> Axes:
     use_style()
     axes = plt.subplots(figsize=size)[1]
-    axes.set(**labels)
+    _label(axes, **labels)
     return axes
 
 
@@ -54,13 +54,15 @@ def lines(curves: Mapping[str, tuple[ArrayLike, ArrayLike]], **labels: Any) -> N
     axes = new_axes()
     for name, (x, y) in curves.items():
         axes.plot(x, y, marker="o" if np.shape(x)[0] < 20 else None, label=name)
-    axes.set(**labels)
-    axes.legend()
+    _label(axes, **labels)
+    _legend(axes, axes.lines)
 
 
 def bars(heights: Mapping[str, float], **labels: Any) -> None:
     axes = new_axes((6.4, 1.2 + 0.3 * len(heights)), **labels)
-    axes.bar_label(axes.barh(list(heights), list(heights.values())), fmt="%.3g", padding=3)
+    axes.bar_label(
+        axes.barh(list(map(_as_text, heights)), list(heights.values())), fmt="%.3g", padding=3
+    )
     axes.invert_yaxis()
     axes.margins(x=0.1)
 
@@ -93,7 +95,7 @@ def heat_map(
         range(len(columns)), map(str, columns), parse_math=False, **(turned if long else {})
     )
     axes.set_yticks(range(len(rows)), map(str, rows), parse_math=False)
-    axes.set(**labels)
+    _label(axes, **labels)
     axes.figure.colorbar(image, ax=axes, label=scale, shrink=0.8)
     if max(values.shape) <= 8:
         for (row, column), value in np.ndenumerate(values):
@@ -134,7 +136,7 @@ def training_curves(histories: Mapping[str, History], corpus: str) -> None:
         steps, losses = np.reshape(history.validation, (-1, 2)).T
         axes.plot(steps, losses, "o--", color=colour, label=f"{name}: validation")
     axes.set_ylim(0)
-    axes.legend()
+    _legend(axes, axes.lines)
 
 
 def bleu_by_length(evaluations: Mapping[str, Evaluation], edges: Sequence[int] = (5, 7, 9)) -> None:
@@ -150,7 +152,7 @@ def bleu_by_length(evaluations: Mapping[str, Evaluation], edges: Sequence[int] =
         axes.set_xticks(range(len(groups)), ticks)
         axes.set_title(f"BLEU by length on {evaluation.corpus}", parse_math=False)
     axes.set_ylim(0)
-    axes.legend()
+    _legend(axes, axes.containers)
 
 
 def gains(intervals: Mapping[str, Interval], **labels: Any) -> None:
@@ -163,8 +165,21 @@ def gains(intervals: Mapping[str, Interval], **labels: Any) -> None:
         axes.plot([low, high], [row, row], color=colour)
         axes.plot(value, row, "o", color=colour)
     axes.axvline(0, color="black", linewidth=0.8)
-    axes.set_yticks(range(len(intervals)), list(intervals))
+    axes.set_yticks(range(len(intervals)), list(intervals), parse_math=False)
     axes.set_ylim(len(intervals) - 0.5, -0.5)
+
+
+def _as_text(label: str) -> str:
+    """Between two $ signs, as in a file's name, matplotlib would read mathematics."""
+    return label.replace("$", r"\$")
+
+
+def _label(axes: Axes, **labels: Any) -> None:
+    axes.set(**{k: _as_text(v) if isinstance(v, str) else v for k, v in labels.items()})
+
+
+def _legend(axes: Axes, drawn: Sequence[Any]) -> None:
+    axes.legend(list(drawn), [_as_text(one.get_label()) for one in drawn])
 
 
 def _size(rows: Sequence[object], columns: Sequence[object]) -> tuple[float, float]:

@@ -2,13 +2,14 @@
 
 import base64
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from wordbyword.corpora.languages import UNSPACED
-from wordbyword.text.normalise import Script, convert_script, normalise
+from wordbyword.text.capitals import Capitals
+from wordbyword.text.normalise import Script, convert_script, normalise, unescape
 from wordbyword.text.subwords import Subwords
-from wordbyword.text.tokenise import join, learn_capitals, restore_capitals, tokenise
+from wordbyword.text.tokenise import join, tokenise, unsegment
 from wordbyword.text.vocabulary import Vocabulary
 
 
@@ -19,17 +20,23 @@ class Codec:
     language: str
     script: Script = "simplified"
     keep_spacing: bool = False  # only the side that is written out needs it
+    drop_spaces: bool = False  # those that a segmenter put into a script that has none
     subwords: Subwords | None = None
-    capitals: dict[str, str] = field(default_factory=dict)
+    capitals: Capitals = field(default_factory=Capitals)
     vocabulary: Vocabulary = field(default_factory=lambda: Vocabulary.build([]))
 
     def clean(self, sentence: str) -> str:
-        return convert_script(normalise(sentence), self.language, self.script)
+        """A sentence as it is shown, and as the split sees it."""
+        return convert_script(unescape(sentence), self.language, self.script)
+
+    def fold(self, cleaned: str) -> str:
+        """A cleaned sentence without the differences that a model is not shown."""
+        return self.capitals.lower(self._spelled(cleaned))
 
     def cut(self, cleaned: str) -> list[str]:
         if self.subwords:
-            return self.subwords.cut(cleaned.lower())
-        return tokenise(cleaned.lower(), self.keep_spacing)
+            return self.subwords.cut(self.fold(cleaned))
+        return tokenise(self.fold(cleaned), self.keep_spacing)
 
     def tokens(self, sentence: str) -> list[str]:
         return self.cut(self.clean(sentence))
@@ -41,22 +48,39 @@ class Codec:
         tokens = self.vocabulary.decode(ids)
         if self.subwords:
             tokens = tokenise(self.subwords.join(tokens), keep_spacing=True)
-        return join(restore_capitals(tokens, self.capitals))
+        return join(self.capitals.restore(tokens))
 
-    def learn_spelling(self, cleaned: Sequence[str], merges: int) -> None:
-        """Learn capitals and, if `merges` is not 0, subwords, from training sentences."""
-        if merges:
-            self.subwords = Subwords.learn([sentence.lower() for sentence in cleaned], merges)
+    def learn_spelling(self, sentences: Sequence[str], merges: int = 0) -> None:
+        """Learn spacing, capitals and, if `merges` is not 0, subwords, from cleaned sentences."""
+        # Thai puts spaces between clauses, so there they are dropped only if words have them too.
+        sample = "".join(sentences[:: len(sentences) // 2000 + 1])
+        segmented = self.language in UNSPACED and sample.count(" ") > len(sample) / 8
+        self.drop_spaces = segmented or self.language in ("zh", "ja")
+        self.capitals.learn_letters(sentences)
         if self.keep_spacing:
-            cased = [s for s in cleaned if self.language not in UNSPACED or s != s.lower()]
-            self.capitals = learn_capitals(map(tokenise, cased))
+            cased = (s for s in sentences if self.language not in UNSPACED or s != s.lower())
+            self.capitals.learn_words(tokenise(self._spelled(s)) for s in cased)
+        if merges:
+            self.learn_subwords(sentences, merges)
+
+    def learn_subwords(self, sentences: Sequence[str], merges: int) -> None:
+        self.subwords = Subwords.learn([self.fold(sentence) for sentence in sentences], merges)
 
     def to_json(self) -> dict[str, Any]:
-        subwords = base64.b64encode(self.subwords.model).decode() if self.subwords else None
-        return vars(self) | {"subwords": subwords, "vocabulary": self.vocabulary.tokens}
+        return vars(self) | {
+            "subwords": base64.b64encode(self.subwords.model).decode() if self.subwords else None,
+            "capitals": asdict(self.capitals),
+            "vocabulary": self.vocabulary.tokens,
+        }
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Codec":
         subwords = Subwords(base64.b64decode(stored["subwords"])) if stored["subwords"] else None
-        vocabulary = Vocabulary(stored["vocabulary"])
-        return replace(cls(**stored), subwords=subwords, vocabulary=vocabulary)
+        capitals, vocabulary = Capitals(**stored["capitals"]), Vocabulary(stored["vocabulary"])
+        parts: dict[str, Any]
+        parts = {"subwords": subwords, "capitals": capitals, "vocabulary": vocabulary}
+        return cls(**stored | parts)
+
+    def _spelled(self, cleaned: str) -> str:
+        text = normalise(cleaned)
+        return unsegment(text) if self.drop_spaces and " " in text else text

@@ -1,26 +1,33 @@
 """From a corpus to the ids that a translator trains on."""
 
+import sys
 from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import NonNegativeInt, PositiveInt
 
 from wordbyword.corpora.corpus import Corpus, Pair, Skipped
+from wordbyword.corpora.languages import UNSPACED
 from wordbyword.errors import WordByWordError
 from wordbyword.settings import Settings
+from wordbyword.special_tokens import UNK
 from wordbyword.text.codec import Codec
-from wordbyword.text.normalise import Script, convert_script
+from wordbyword.text.normalise import Script
 from wordbyword.text.split import Splits, sentence_hash, split
 from wordbyword.text.vocabulary import Vocabulary
 
 MAX_TOKENS = 250  # a side; attention costs the square of this
 MIN_PAIRS = 100
+# A side gets subwords unasked if over this share of its validation sentences need an unknown word,
+# and there are enough of them to tell.
+NEEDS_SUBWORDS, ENOUGH_TO_TELL = 0.5, 20
+MERGES = (2000, 1000, 500, 250, 100, 30)
 Example = tuple[list[int], list[int]]  # source ids and target ids, with no special tokens
 
 
 class TextSettings(Settings):
     script: Script = "simplified"
-    subwords: NonNegativeInt = 0  # SentencePiece merges; 0 keeps whole words
+    subwords: NonNegativeInt | None = None  # merges; 0 keeps whole words; None goes by need
     min_count: PositiveInt = 2  # rarer source tokens become UNK, so that UNK is trained
     max_vocabulary: PositiveInt = 16_000
     max_length: PositiveInt | None = None  # train only on pairs of up to this many tokens a side
@@ -43,8 +50,20 @@ class Dataset:
 
     def __repr__(self) -> str:
         sizes = "{:,} training, {:,} validation, {:,} test".format(*map(len, self.pairs))
-        vocabularies = f"{len(self.source.vocabulary):,} and {len(self.target.vocabulary):,}"
-        return f"{self.corpus!r}\n{sizes}; vocabularies of {vocabularies}"
+        vocabularies = " and ".join(
+            f"{len(codec.vocabulary):,}{' subwords' * bool(codec.subwords)}"
+            for codec in (self.source, self.target)
+        )
+        unknown = "{:.1%} of source and {:.1%} of target tokens".format(*self.unknown_rates())
+        return (
+            f"{self.corpus!r}\n{sizes}; vocabularies of {vocabularies}\n"
+            f"unknown in validation: {unknown}"
+        )
+
+    def unknown_rates(self) -> list[float]:
+        """For the source and the target, the share of the validation tokens that are UNK."""
+        sides = ([i for example in self.validation for i in example[side]] for side in (0, 1))
+        return [ids.count(UNK) / max(len(ids), 1) for ids in sides]
 
     def require_enough(self) -> None:
         """Stop unless there is something to train, validate and test on."""
@@ -56,69 +75,128 @@ class Dataset:
             )
 
 
-def in_one_script(corpus: Corpus, script: Script) -> Corpus:
-    """The corpus with any Chinese in it converted to one script."""
-    first, second = corpus.languages
-    pairs = [
-        Pair(convert_script(a, first, script), convert_script(b, second, script), line, alignment)
-        for a, b, line, alignment in corpus.pairs
-    ]
-    return replace(corpus, pairs=pairs)
-
-
 def prepare(corpus: Corpus, **settings: Any) -> Dataset:
     """Split a corpus, learn its vocabularies and encode it. See `TextSettings` for settings."""
     options = TextSettings(**settings)
-    pairs = in_one_script(corpus, options.script).pairs
-    parts = split(pairs, (sentence_hash(pair.source) for pair in pairs))
-    source = Codec(corpus.languages[0], options.script)
-    target = Codec(corpus.languages[1], options.script, keep_spacing=True)
+    source, target = _new_codecs(corpus, options.script)
+    parts = split_corpus(corpus, source, target, options)
+    sides = [[pair.source for pair in parts.train], [pair.target for pair in parts.train]]
+    tokens = []
+    for side, (codec, sentences) in enumerate(zip((source, target), sides)):
+        if sentences:
+            codec.learn_spelling(sentences, options.subwords or 0)
+        tokens.append(_cut(codec, sentences))
+        if options.subwords is None and codec.language not in UNSPACED:  # or cut small already
+            held_out = [str(pair[side]) for pair in parts.validation]
+            tokens[-1] = _subwords_if_needed(codec, sentences, tokens[-1], held_out, options)
 
-    chosen = _choose(parts.train, options)
-    sources = [source.clean(pair.source) for pair in chosen]
-    targets = [target.clean(pair.target) for pair in chosen]
-    if chosen:
-        source.learn_spelling(sources, options.subwords)
-        target.learn_spelling(targets, options.subwords)
+    fitting = [both for both in zip(*tokens) if max(map(len, both)) <= _longest(options)]
+    most = options.max_vocabulary
+    source.vocabulary = Vocabulary.build((both[0] for both in fitting), options.min_count, most)
+    target.vocabulary = Vocabulary.build((both[1] for both in fitting), 1, most)
+    del fitting
+    return _encoded(corpus, options, parts, source, target, tokens)
 
+
+def prepare_as(corpus: Corpus, source: Codec, target: Codec, options: TextSettings) -> Dataset:
+    """Split and encode a corpus with the codecs of a run, learning nothing from it."""
+    parts = split_corpus(corpus, source, target, options)
+    sources, targets = ([str(pair[side]) for pair in parts.train] for side in (0, 1))
+    tokens = [_cut(source, sources), _cut(target, targets)]
+    return _encoded(corpus, options, parts, source, target, tokens)
+
+
+def cleaned_pairs(corpus: Corpus, source: Codec, target: Codec) -> list[Pair]:
+    pairs = []
+    for pair in corpus.pairs:
+        both = source.clean(pair.source), target.clean(pair.target)
+        pairs.append(pair if both == pair[:2] else Pair(*both, pair.line, pair.alignment))
+    return pairs
+
+
+def in_one_script(corpus: Corpus, script: Script) -> Corpus:
+    """The corpus with its sentences cleaned, and any Chinese in one script."""
+    return replace(corpus, pairs=cleaned_pairs(corpus, *_new_codecs(corpus, script)))
+
+
+def split_corpus(
+    corpus: Corpus, source: Codec, target: Codec, options: TextSettings
+) -> Splits[Pair]:
+    """Filters touch the training set alone, so that scores stay comparable."""
+    pairs = cleaned_pairs(corpus, source, target)
+    train, validation, test = split(pairs, (sentence_hash(pair.source) for pair in pairs))
+    if options.prefixes:
+        prefixes = tuple(prefix.lower() for prefix in options.prefixes)
+        train = [pair for pair in train if pair.source.lower().startswith(prefixes)]
+    if options.max_pairs:  # ordered by hash, each sample contains the smaller ones
+        train = sorted(train, key=lambda pair: sentence_hash(pair.source))[: options.max_pairs]
+    return Splits(train, validation, test)
+
+
+def _new_codecs(corpus: Corpus, script: Script) -> tuple[Codec, Codec]:
+    first, second = corpus.languages
+    return Codec(first, script), Codec(second, script, keep_spacing=True)
+
+
+def _cut(codec: Codec, sentences: list[str]) -> list[list[str]]:
+    """Equal tokens share one string. Otherwise each would take ten times the memory."""
+    return [list(map(sys.intern, codec.cut(sentence))) for sentence in sentences]
+
+
+def _subwords_if_needed(
+    codec: Codec, train: list[str], cut: list[list[str]], held_out: list[str], options: TextSettings
+) -> list[list[str]]:
+    """The training sentences' tokens, cut again if whole words cannot spell the held-out ones."""
+
+    def lacking() -> float:
+        known = Vocabulary.build(cut, 1, options.max_vocabulary)
+        return sum(UNK in known.encode(codec.cut(s)) for s in held_out) / len(held_out)
+
+    if train and len(held_out) >= ENOUGH_TO_TELL and lacking() > NEEDS_SUBWORDS:
+        # With too many merges for the corpus, its words stay whole and their parts are never seen.
+        for merges in MERGES:
+            codec.learn_subwords(train, merges)
+            cut = _cut(codec, train)
+            if lacking() <= NEEDS_SUBWORDS / 2:
+                break
+    return cut
+
+
+def _longest(options: TextSettings) -> int:
+    return min(options.max_length or MAX_TOKENS, MAX_TOKENS)
+
+
+def _encoded(
+    corpus: Corpus,
+    options: TextSettings,
+    parts: Splits[Pair],
+    source: Codec,
+    target: Codec,
+    train_tokens: list[list[list[str]]],
+) -> Dataset:
     skipped = list(corpus.skipped)
-    limit = min(options.max_length or MAX_TOKENS, MAX_TOKENS)
-    train, source_tokens, target_tokens = [], [], []
-    for pair, left, right in zip(chosen, map(source.cut, sources), map(target.cut, targets)):
-        if max(len(left), len(right)) > limit:
-            skipped.append(Skipped(pair.line, f"longer than {limit} tokens"))
-        else:
-            train.append(pair)
-            source_tokens.append(left)
-            target_tokens.append(right)
-    source.vocabulary = Vocabulary.build(source_tokens, options.min_count, options.max_vocabulary)
-    target.vocabulary = Vocabulary.build(target_tokens, 1, options.max_vocabulary)
 
-    def encode(held_out: list[Pair]) -> tuple[list[Pair], list[Example]]:
+    def encode(
+        pairs: list[Pair], limit: int, tokens: list[list[list[str]]] | None = None
+    ) -> tuple[list[Pair], list[Example]]:
+        sources, targets = tokens or (
+            _cut(source, [pair.source for pair in pairs]),
+            _cut(target, [pair.target for pair in pairs]),
+        )
         kept, examples = [], []
-        for pair in held_out:
-            example = source.encode(pair.source), target.encode(pair.target)
-            if max(map(len, example)) > MAX_TOKENS:
-                skipped.append(Skipped(pair.line, f"longer than {MAX_TOKENS} tokens"))
+        for pair, left, right in zip(pairs, sources, targets):
+            if max(len(left), len(right)) > limit:
+                skipped.append(Skipped(pair.line, f"longer than {limit} tokens"))
             else:
                 kept.append(pair)
-                examples.append(example)
+                examples.append((source.vocabulary.encode(left), target.vocabulary.encode(right)))
+            left.clear()  # so that the tokens and the ids are never all held at once
+            right.clear()
         return kept, examples
 
-    validation, validation_ids = encode(parts.validation)
-    splits = Splits(train, validation, encode(parts.test)[0])
-    source_ids = map(source.vocabulary.encode, source_tokens)
-    train_ids = list(zip(source_ids, map(target.vocabulary.encode, target_tokens)))
+    train, train_ids = encode(parts.train, _longest(options), train_tokens)
+    validation, validation_ids = encode(parts.validation, MAX_TOKENS)
+    splits = Splits(train, validation, encode(parts.test, MAX_TOKENS)[0])
     return Dataset(
         corpus, options, splits, source, target, train_ids, validation_ids, sorted(skipped)
     )
-
-
-def _choose(pairs: list[Pair], options: TextSettings) -> list[Pair]:
-    """Filters touch the training set alone, so that scores stay comparable."""
-    if options.prefixes:
-        prefixes = tuple(prefix.lower() for prefix in options.prefixes)
-        pairs = [pair for pair in pairs if pair.source.lower().startswith(prefixes)]
-    if options.max_pairs:  # ordered by hash, each sample contains the smaller ones
-        pairs = sorted(pairs, key=lambda pair: sentence_hash(pair.source))[: options.max_pairs]
-    return pairs

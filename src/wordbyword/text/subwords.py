@@ -29,6 +29,7 @@ class Subwords:
                 character_coverage=1.0,
                 normalization_rule_name="identity",
                 split_digits=True,
+                max_sentence_length=10_000,  # in bytes; it would pass over longer ones
                 minloglevel=2,
             )
         except RuntimeError as error:

@@ -5,8 +5,7 @@ without spaces. `join` follows the usual rules of spacing; wherever a sentence b
 `tokenise` leaves a mark, so that joining gives back exactly what was cut.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 
 import regex
@@ -20,7 +19,8 @@ _TOKEN = regex.compile(rf"( ?)((?:(?<=\p{{L}})')?{_WORD}|\S\p{{M}}*)", regex.V1)
 _HUGS_BOTH = rf"{_UNSPACED}|[\u3000-\u303f\uff00-\uffef/-]"
 _HUGS_LEFT = regex.compile(rf"{_HUGS_BOTH}|[.,!?;:%…)\]”’»،؟।]|'\p{{L}}")
 _HUGS_RIGHT = regex.compile(rf"{_HUGS_BOTH}|[(\[“‘«¿¡$£]")
-_SENTENCE_ENDS = frozenset(".!?")
+_WIDE = rf"(?:{_UNSPACED}|[\u3000-\u303f\uff00-\uffef])"
+_SEGMENTING = regex.compile(rf"(?<={_WIDE}) | (?={_WIDE})")
 
 
 def tokenise(text: str, keep_spacing: bool = False) -> list[str]:
@@ -48,34 +48,9 @@ def join(tokens: Iterable[str]) -> str:
     return "".join(parts)
 
 
-def learn_capitals(sentences: Iterable[Sequence[str]]) -> dict[str, str]:
-    """Find the words that keep a capital inside a sentence: {"tom": "Tom", "i": "I"}."""
-    forms: Counter[str] = Counter()
-    for tokens in sentences:
-        starts = _sentence_starts(tokens)
-        forms.update(token for i, token in enumerate(tokens) if i not in starts)
-    commonest = {form.lower(): form for form, _ in reversed(forms.most_common())}
-    return {lower: form for lower, form in commonest.items() if form != lower}
-
-
-def restore_capitals(tokens: Sequence[str], capitals: dict[str, str]) -> list[str]:
-    """Give lower-cased tokens their usual capitals, and each sentence its first."""
-    restored = [capitals.get(token, token) for token in tokens]
-    for i in _sentence_starts(tokens):
-        restored[i] = restored[i][0].title() + restored[i][1:]
-    return restored
-
-
-def _sentence_starts(tokens: Sequence[str]) -> set[int]:
-    starts, waiting = set(), True
-    for i, token in enumerate(tokens):
-        if token in _SENTENCE_ENDS:
-            waiting = True
-        elif waiting and token[0].isalnum():
-            if list(tokens[max(i - 2, 0) : i]) != [".", NO_SPACE]:  # not within "a.m."
-                starts.add(i)
-            waiting = False
-    return starts
+def unsegment(text: str) -> str:
+    """Take out the spaces beside a script that is written without them."""
+    return str(_SEGMENTING.sub("", text))
 
 
 def _usually_spaced(before: str, after: str) -> bool:

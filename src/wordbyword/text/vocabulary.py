@@ -18,10 +18,13 @@ class Vocabulary:
     def build(
         cls, sentences: Iterable[Sequence[str]], min_count: int = 1, limit: int | None = None
     ) -> "Vocabulary":
-        """Keep the `limit` commonest tokens among those seen `min_count` times or more."""
+        """Keep the `limit` commonest tokens among those seen `min_count` times or more.
+
+        Ties go alphabetically. In the order met, rare words would spell out their sentences.
+        """
         counts = Counter(chain.from_iterable(sentences))
-        common = [token for token, count in counts.most_common(limit) if count >= min_count]
-        return cls([*SPECIALS, *common])
+        common = sorted(token for token, count in counts.items() if count >= min_count)
+        return cls([*SPECIALS, *sorted(common, key=counts.__getitem__, reverse=True)[:limit]])
 
     def encode(self, tokens: Iterable[str]) -> list[int]:
         return [self.ids.get(token, UNK) for token in tokens]

@@ -33,11 +33,27 @@ def model_class(config: Config) -> type[Seq2Seq]:
     return AdditiveAttention
 
 
+def ignored_settings(kind: type[Seq2Seq], config: Config, loss: str | None) -> dict[str, str]:
+    """The settings that would make no difference to a run, each with the reason."""
+    ignored = {name: f"{kind.__name__} has none" for name in _SHAPE if name not in _accepted(kind)}
+    if config.model != "attention":
+        ignored["attention"] = f"it is for the model 'attention', not {config.model!r}"
+    if config.steps:
+        ignored |= dict.fromkeys(["epochs", "min_steps", "max_steps"], "steps overrules it")
+    if loss and loss != "unrecorded":
+        ignored["label_smoothing"] = "it belongs to the built-in loss"
+    return ignored
+
+
+def _accepted(kind: type) -> set[str]:
+    parameters = inspect.signature(kind).parameters
+    passes_on = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    return set(parameters) | (_accepted(kind.__mro__[1]) if passes_on else set())
+
+
 def build_model(kind: type[Seq2Seq], config: Config, *vocabulary_sizes: int) -> Seq2Seq:
     """Make a model from the config's seed, giving it those settings that its class names."""
-    accepted = inspect.signature(kind).parameters
-    if any(p.kind is p.VAR_KEYWORD for p in accepted.values()):  # it passes its settings on
-        accepted = inspect.signature(kind.__mro__[1]).parameters
+    accepted = _accepted(kind)
     if "heads" in accepted and config.width % config.heads:
         raise WordByWordError(f"width={config.width} must be a multiple of heads={config.heads}")
     with torch.random.fork_rng(devices=[]):  # loading a run should not reseed its caller

@@ -5,6 +5,17 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+# `train` gives back the model so far when it is stopped. A lesson's kernel sets this, because
+# there the next cell would go on to judge that model.
+always_raise = False
+
+
+class Stopped(KeyboardInterrupt):
+    """Training was interrupted, and has stopped cleanly after a whole step."""
+
+    def _render_traceback_(self) -> list[str]:  # what Jupyter shows
+        return [str(self)]
+
 
 @contextmanager
 def deferred_interrupt() -> Iterator[threading.Event]:

@@ -17,8 +17,9 @@ from wordbyword.models.interface import Seq2Seq
 from wordbyword.text.batches import Batch, Batches
 from wordbyword.text.dataset import Example
 from wordbyword.training.config import Config
+from wordbyword.training.cores import sharing_cores
 from wordbyword.training.devices import choose_precision
-from wordbyword.training.interrupts import deferred_interrupt
+from wordbyword.training.interrupts import Stopped, deferred_interrupt
 from wordbyword.training.loss import Loss, batch_loss, mean_loss
 from wordbyword.training.optimiser import Optimiser, rate_factor
 
@@ -65,7 +66,7 @@ def fit(
     resume: tuple[History, Checkpoint] | None = None,
     save: Callable[[History, Checkpoint], None] = lambda history, checkpoint: None,
 ) -> History:
-    """Train a model on the device it is on. If interrupted, stop early with the model usable."""
+    """Train a model on the device it is on. If interrupted, save and then raise `Stopped`."""
     device = next(model.parameters()).device
     batches, held_out = (Batches(part, config.batch_tokens, device) for part in (train, validation))
     optimiser = Optimiser(model, config, choose_precision(config.precision, device))
@@ -83,7 +84,7 @@ def fit(
     bar = tqdm(total=steps, initial=done, unit="step", leave=False, disable=not progress)
     started, unread = time.perf_counter() - history.seconds, []
     model.train()
-    with bar, deferred_interrupt() as interrupted:
+    with bar, sharing_cores(device), deferred_interrupt() as interrupted:
         save(history, _checkpoint(optimiser))
         for step, batch in zip(range(done + 1, steps + 1), stream_from_here):
             unread.append(train_step(model, batch, optimiser, rate_factor(step, steps), loss))
@@ -105,6 +106,8 @@ def fit(
             if stopping:
                 break
     model.eval()
+    if interrupted.is_set():
+        raise Stopped(f"Interrupted after {history!r}.")
     return history
 
 

@@ -34,7 +34,4 @@ def pretrain_encoder(
     autoencoder.to(model.embedding.weight.device)
     autoencoder.encoder = model.encoder
     parts = split([(ids, ids) for ids in sentences], range(len(sentences)))
-    history = fit(autoencoder, parts.train, parts.validation, config, progress=progress)
-    if not history.finished:  # there is no translator to keep yet, so do not go on to make one
-        raise KeyboardInterrupt
-    return history
+    return fit(autoencoder, parts.train, parts.validation, config, progress=progress)

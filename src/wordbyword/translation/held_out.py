@@ -1,35 +1,36 @@
 """Which pairs may a run be scored on? Never those that it was trained on."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from wordbyword.corpora.catalogue import load_origin
+from wordbyword.corpora.columns import Columns
 from wordbyword.corpora.corpus import Corpus
-from wordbyword.corpora.pair_file import read_pairs
+from wordbyword.corpora.pair_file import Paths, read_pairs
 from wordbyword.errors import WordByWordError
+from wordbyword.runs.origin import load_origin
 from wordbyword.text.codec import Codec
-from wordbyword.text.dataset import MAX_TOKENS, in_one_script, prepare
+from wordbyword.text.dataset import MAX_TOKENS, cleaned_pairs, split_corpus
 from wordbyword.text.split import short_hash
 from wordbyword.translation.translator import Translator
 
 
 def evaluate_run(
     translator: Translator,
-    files: Sequence[str | Path] = (),
+    files: Paths = (),
     beam: int = 1,
     length_penalty: float = 1.0,
     encoding: str | None = None,
+    columns: Columns | None = None,
 ) -> dict[str, Any]:
     """Score a run on its own test split or, given files, on what they hold that is new to it."""
     left_out: Counter[str] = Counter(trained_on=0, too_long=0, skipped_rows=0)
+    codecs = translator.source, translator.target
     if files:
-        corpus = _oriented(read_pairs(files, encoding=encoding), translator)
+        corpus = _oriented(read_pairs(files, encoding=encoding, columns=columns), translator)
         seen, pairs = set(translator.seen.tolist()), []
         left_out["skipped_rows"] = len(corpus.skipped)
-        for pair in in_one_script(corpus, translator.text_settings.script).pairs:
+        for pair in cleaned_pairs(corpus, *codecs):
             if short_hash(pair.source) in seen:
                 left_out["trained_on"] += 1
             elif len(translator.source.tokens(pair.source)) > MAX_TOKENS:
@@ -42,9 +43,15 @@ def evaluate_run(
                 f"{left_out['trained_on']} of its sentences, and {left_out['too_long']} "
                 "are too long"
             )
+    elif encoding or columns:
+        raise WordByWordError("encoding and columns describe a file: name it with --data FILE")
     else:
         corpus = load_origin(translator.corpus)
-        pairs = prepare(corpus, **translator.text_settings.model_dump()).pairs.test
+        pairs = [
+            pair
+            for pair in split_corpus(corpus, *codecs, translator.text_settings).test
+            if all(len(codec.tokens(side)) <= MAX_TOKENS for codec, side in zip(codecs, pair[:2]))
+        ]
     report = translator.evaluate(pairs, beam, length_penalty, corpus.name).report()
     return report | {
         "run_corpus": translator.corpus["name"],
@@ -57,7 +64,7 @@ def _oriented(corpus: Corpus, translator: Translator) -> Corpus:
     """The file with its columns the way round that the run translates."""
 
     def known(sentences: list[str], codec: Codec) -> float:
-        tokens = [t for sentence in sentences for t in codec.tokens(sentence) if t[0].isalpha()]
+        tokens = [t for sentence in sentences for t in codec.tokens(sentence) if t[-1].isalpha()]
         return sum(token in codec.vocabulary for token in tokens) / max(len(tokens), 1)
 
     def fit(candidate: Corpus) -> float:

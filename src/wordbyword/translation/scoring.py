@@ -12,6 +12,9 @@ from sacrebleu.metrics.chrf import CHRF
 
 from wordbyword.corpora.languages import UNSPACED
 from wordbyword.errors import WordByWordError
+from wordbyword.text.normalise import convert_script, normalise, unescape
+
+_QUOTES = str.maketrans("‘’‚ʼ“”„", "''''\"\"\"")
 
 
 class Interval(NamedTuple):
@@ -28,6 +31,12 @@ class Interval(NamedTuple):
 def bleu_metric(language: str) -> BLEU:
     """The default tokeniser splits at spaces, and would take a Chinese sentence for one word."""
     return BLEU(tokenize="zh" if language == "zh" else "char" if language in UNSPACED else "13a")
+
+
+def comparable(sentence: str, language: str) -> str:
+    """A sentence without the differences that no reader would mark: how an accent is stored,
+    the shape of a quotation mark, or which Chinese script it is in."""
+    return convert_script(normalise(unescape(sentence).translate(_QUOTES)), language)
 
 
 @dataclass(repr=False)
@@ -49,17 +58,26 @@ class Evaluation:
         return f"BLEU {self.bleu:.1f}, chrF {self.chrf:.1f} on {pairs}"
 
     @cached_property
+    def compared(self) -> tuple[list[str], list[str]]:
+        """The hypotheses and the references as they are scored, normalised alike."""
+        ours, theirs = (
+            [comparable(sentence, self.language) for sentence in side]
+            for side in (self.hypotheses, self.references)
+        )
+        return ours, theirs
+
+    @cached_property
     def bleu(self) -> float:
         return self._bleu_of(self._counts.sum(0))
 
     @cached_property
     def chrf(self) -> float:
-        return float(CHRF().corpus_score(self.hypotheses, [self.references]).score)
+        return float(CHRF().corpus_score(self.compared[0], [self.compared[1]]).score)
 
     def report(self) -> dict[str, Any]:
         report = {"corpus": self.corpus, "pairs": len(self.sources)}
         for name, metric in {"bleu": bleu_metric(self.language), "chrf": CHRF()}.items():
-            report[name] = float(metric.corpus_score(self.hypotheses, [self.references]).score)
+            report[name] = float(metric.corpus_score(self.compared[0], [self.compared[1]]).score)
             report[f"{name}_signature"] = str(metric.get_signature())
         return report
 
@@ -69,7 +87,7 @@ class Evaluation:
 
     def gain_over(self, other: "Evaluation") -> Interval:
         """The difference in BLEU, resampling the same sentences for both: a paired bootstrap."""
-        if list(self.references) != list(other.references):
+        if self.compared[1] != other.compared[1]:
             raise WordByWordError("only translations of the same test sentences can be compared")
         low, high = np.percentile(self._resampled - other._resampled, [2.5, 97.5]).tolist()
         return Interval(self.bleu - other.bleu, low, high)
@@ -93,7 +111,7 @@ class Evaluation:
     def _counts(self) -> NDArray[np.int64]:
         """For each sentence: its length, its reference's, four n-gram matches, four totals."""
         metric = bleu_metric(self.language)
-        scores = (metric.corpus_score([h], [[r]]) for h, r in zip(self.hypotheses, self.references))
+        scores = (metric.corpus_score([h], [[r]]) for h, r in zip(*self.compared))
         return np.array([[s.sys_len, s.ref_len, *s.counts, *s.totals] for s in scores])
 
     @cached_property

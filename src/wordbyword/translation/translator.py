@@ -1,35 +1,36 @@
 """The Translator: a model together with all that it needs to read and write sentences."""
 
-import platform
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
-from importlib.metadata import version
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property, reduce
+from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, overload
+from typing import NamedTuple, overload
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from wordbyword.corpora.corpus import Pair
-from wordbyword.corpora.pair_file import MAX_CHARACTERS
+from wordbyword.corpora.languages import language_by_script, script_name
+from wordbyword.corpora.limits import MAX_CHARACTERS
 from wordbyword.errors import WordByWordError
 from wordbyword.models.interface import Seq2Seq
-from wordbyword.special_tokens import EOS
+from wordbyword.runs.folder import REPLACEMENT, claimed
+from wordbyword.runs.run import Run
+from wordbyword.special_tokens import EOS, SPECIALS
 from wordbyword.text.batches import group, pad, shift
-from wordbyword.text.codec import Codec
-from wordbyword.text.dataset import MAX_TOKENS, TextSettings
-from wordbyword.training import runs
-from wordbyword.training.build import MODELS, build_model, model_class
-from wordbyword.training.config import Config
-from wordbyword.training.devices import choose_device
-from wordbyword.training.loop import Checkpoint, History
+from wordbyword.text.dataset import MAX_TOKENS
+from wordbyword.text.sentences import split_sentences
+from wordbyword.training.cores import sharing_cores
 from wordbyword.translation.scoring import Evaluation
-from wordbyword.translation.search import beam_search, greedy_search
+from wordbyword.translation.search import Hypothesis, beam_search, greedy_search, length_limits
 
-MAX_BEAM = 100
-Found = TypeVar("Found")
+MAX_BEAM, MAX_PENALTY = 100, 10
+MAX_LINE = 10_000  # characters
+CUT_SHORT = "the translation was ended by the length limit, not by the model"
+log = logging.getLogger("wordbyword")  # unless it is configured, this is standard error
 
 
 class Alternative(NamedTuple):
@@ -38,23 +39,25 @@ class Alternative(NamedTuple):
     score: float
 
 
+class Translation(NamedTuple):
+    """All that came of one line."""
+
+    alternatives: list[Alternative]  # best first; none for a blank line
+    unknown: list[str]  # the tokens that the model saw only as UNK
+    warnings: list[str]  # reasons not to trust it
+
+    @property
+    def text(self) -> str:
+        return self.alternatives[0].text if self.alternatives else ""
+
+
 class AttentionMap(NamedTuple):
-    source: list[str]  # tokens, the end of the sentence included
+    source: list[str]  # tokens, the end of each sentence included
     target: list[str]
     weights: NDArray[np.float32]  # (target, source)
 
 
-@dataclass(repr=False, eq=False)
-class Translator:
-    model: Seq2Seq
-    source: Codec
-    target: Codec
-    config: Config
-    text_settings: TextSettings
-    corpus: dict[str, Any]  # see catalogue.describe_origin
-    seen: Tensor  # a hash of each sentence that it was trained on
-    history: History
-
+class Translator(Run):
     def __repr__(self) -> str:
         return (
             f"{type(self.model).__name__}, {self.size:,} parameters, "
@@ -79,102 +82,157 @@ class Translator:
     def translate(
         self, text: str | Sequence[str], beam: int = 1, length_penalty: float = 1.0
     ) -> str | list[str]:
-        """Translate a sentence, or a list of them. A blank sentence gives a blank."""
+        """Translate a line, or a list of them, sentence by sentence. A blank gives a blank."""
         if isinstance(text, str):
             return self.translate([text], beam, length_penalty)[0]
-        if beam != 1:
-            return [
-                found[0].text if found else "" for found in self.n_best(text, beam, length_penalty)
-            ]
-        found = self._search(text, lambda source: greedy_search(self.model, source), 1)
-        return [self.target.decode(ids) for ids in found]
+        found = self.search([self.read(line) for line in text], beam, length_penalty, scores=False)
+        return [translation.text for translation in _warned(found)]
 
     def n_best(
         self, sentences: Sequence[str], beam: int = 5, length_penalty: float = 1.0
     ) -> list[list[Alternative]]:
-        """For each sentence, all the translations that its beam finished, best first."""
+        """For each line, all the translations that its beam finished, best first."""
         if isinstance(sentences, str):
             raise WordByWordError("n_best takes a list of sentences: put yours in [brackets]")
-        found = self._search(
-            sentences, lambda source: beam_search(self.model, source, beam, length_penalty), beam
-        )
-        return [[Alternative(self.target.decode(h.ids), *h[1:]) for h in hs] for hs in found]
+        found = self.search([self.read(line) for line in sentences], beam, length_penalty)
+        return [translation.alternatives for translation in _warned(found)]
 
-    def read(self, sentence: str) -> list[str]:
-        """A source sentence's tokens, or an error if it is too long to be one sentence."""
-        tokens = self.source.tokens(sentence[:MAX_CHARACTERS])
-        if len(sentence) > MAX_CHARACTERS or len(tokens) > MAX_TOKENS:
+    def read(self, line: str) -> list[list[str]]:
+        """The tokens of each sentence in a line, or an error if it is too long."""
+        sentences = split_sentences(self.source.clean(line[:MAX_LINE]), self.source.language)
+        tokens = [self.source.cut(sentence) for sentence in sentences]
+        longest = max(map(len, sentences)), max(map(len, tokens))
+        if len(line) > MAX_LINE or longest[0] > MAX_CHARACTERS or longest[1] > MAX_TOKENS:
             raise WordByWordError(
-                f"too long: the limit is {MAX_TOKENS} tokens and {MAX_CHARACTERS} characters. "
-                "Translate one sentence at a time"
+                f"too long: the limit is {MAX_TOKENS} tokens and {MAX_CHARACTERS} characters "
+                f"for a sentence, and {MAX_LINE} characters for a line"
             )
-        return tokens
+        return [sentence for sentence in tokens if sentence]
+
+    def search(
+        self,
+        lines: Sequence[list[list[str]]],
+        beam: int = 1,
+        length_penalty: float = 1.0,
+        scores: bool = True,
+    ) -> list[Translation]:
+        """Translate lines as `read` gives them. Without `scores`, only the best is given."""
+        if not isinstance(beam, int | np.integer) or not 1 <= beam <= MAX_BEAM:
+            raise WordByWordError(f"beam must be from 1 to {MAX_BEAM}, not {beam}")
+        if not abs(length_penalty) <= MAX_PENALTY:
+            raise WordByWordError(
+                f"the length penalty must be from -{MAX_PENALTY} to {MAX_PENALTY}, "
+                f"not {length_penalty}"
+            )
+        ids = [self.source.vocabulary.encode(sentence) for line in lines for sentence in line]
+        found = iter(self._search_ids(ids, beam, length_penalty, scores))
+        return [self._joined(line, list(islice(found, len(line))), beam) for line in lines]
 
     def unknown_words(self, sentence: str) -> list[str]:
-        """The tokens of a sentence that the model sees only as UNK."""
-        return [t for t in dict.fromkeys(self.read(sentence)) if t not in self.source.vocabulary]
+        """The tokens of a line that the model sees only as UNK."""
+        return self._unknown(self.read(sentence))
 
     @torch.inference_mode()
     def attention(self, sentence: str, translation: str | None = None) -> AttentionMap:
         """Where the model looks as it writes each token of a translation, by default its own."""
-        source = self.read(sentence)
-        target = self.target.tokens(
-            self.translate(sentence) if translation is None else translation
-        )
+        sources = self.read(sentence) or [[]]
+        if translation is None:
+            found = self._search_ids(list(map(self.source.vocabulary.encode, sources)), 1, 1, False)
+            targets = [self.target.vocabulary.decode(best.ids) for (best,), _ in found]
+        else:
+            sources, targets = [self.source.tokens(sentence)], [self.target.tokens(translation)]
         self.model.eval()
-        state = self.model.encode(pad([self.source.vocabulary.encode(source)], self.device))
-        target_in = shift(pad([self.target.vocabulary.encode(target)], self.device))
-        weights = self.model.decode(target_in, state)[2]
-        if weights is None:
-            raise WordByWordError(f"{type(self.model).__name__} has no attention to show")
-        end = self.target.vocabulary.tokens[EOS]
-        return AttentionMap([*source, end], [*target, end], weights[0].cpu().numpy())
+        blocks = []
+        for source, target in zip(sources, targets):
+            state = self.model.encode(pad([self.source.vocabulary.encode(source)], self.device))
+            target_in = shift(pad([self.target.vocabulary.encode(target)], self.device))
+            if (weights := self.model.decode(target_in, state)[2]) is None:
+                raise WordByWordError(f"{type(self.model).__name__} has no attention to show")
+            blocks.append(weights[0].cpu())
+        ended = ([t for s in side for t in (*s, SPECIALS[EOS])] for side in (sources, targets))
+        return AttentionMap(next(ended), next(ended), torch.block_diag(*blocks).numpy())
 
     def evaluate(
         self, pairs: Sequence[Pair], beam: int = 1, length_penalty: float = 1.0, name: str = ""
     ) -> Evaluation:
         """Translate the pairs' sources and score them against their targets."""
-        sources, references = [pair.source for pair in pairs], [pair.target for pair in pairs]
-        hypotheses = self.translate(sources, beam, length_penalty)
-        corpus = name or self.corpus["name"]
+        sources, references = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+        found = self.search([self.read(line) for line in sources], beam, length_penalty, False)
+        corpus, hypotheses = name or self.corpus["name"], [one.text for one in found]
         return Evaluation(corpus, self.target.language, sources, hypotheses, references)
 
     def save(self, folder: str | Path, overwrite: bool = False) -> None:
         """Save as a run. A folder that holds anything already is left alone, unless it is a run
         and `overwrite` is true."""
-        runs.claim_folder(Path(folder).expanduser(), overwrite)
-        self.write(Path(folder).expanduser())
+        with claimed(folder := Path(folder).expanduser(), overwrite):
+            self.write(folder)
 
-    def write(self, folder: Path, checkpoint: Checkpoint | None = None) -> None:
-        """Save into a folder that has been claimed."""
-        record = {
-            "versions": {name: version(name) for name in ("wordbyword", "torch", "numpy")}
-            | {"python": platform.python_version()},
-            "corpus": self.corpus,
-            "config": self.config.model_dump(),
-            "text_settings": self.text_settings.model_dump(),
-            "history": asdict(self.history),
-            "source": self.source.to_json(),
-            "target": self.target.to_json(),
-        }
-        tensors = {"weights": dict(self.model.state_dict()), "seen": {"hashes": self.seen}}
-        runs.write_run(folder, record, tensors | ({"checkpoint": checkpoint} if checkpoint else {}))
-
-    def _search(
-        self, sentences: Sequence[str], search: Callable[[Tensor], list[list[Found]]], beam: int
-    ) -> list[list[Found]]:
-        """Run a search over batches of like length, and give the results in the first order."""
-        if not 1 <= beam <= MAX_BEAM:
-            raise WordByWordError(f"beam must be from 1 to {MAX_BEAM}, not {beam}")
-        ids = [self.source.vocabulary.encode(self.read(sentence)) for sentence in sentences]
-        order = sorted((i for i in range(len(ids)) if ids[i]), key=lambda i: len(ids[i]))
-        results: list[list[Found]] = [[] for _ in ids]
+    def _search_ids(
+        self, ids: list[list[int]], beam: int, length_penalty: float, scores: bool
+    ) -> list[tuple[list[Hypothesis], bool]]:
+        """For each sentence: its hypotheses, and whether the best ran into the length limit."""
+        order = sorted(range(len(ids)), key=lambda i: len(ids[i]))
+        results = {}
         self.model.eval()
-        for rows in group(np.array([len(ids[i]) + 1 for i in order]), 6000 // beam):
-            found = search(pad([ids[i] for i in order[rows]], self.device))
-            for i, result in zip(order[rows], found):
-                results[i] = result
-        return results
+        with sharing_cores(self.device):
+            for rows in group(np.array([len(ids[i]) + 1 for i in order]), 6000 // beam):
+                source = pad([ids[i] for i in order[rows]], self.device)
+                if beam == 1 and not scores:
+                    found = [[Hypothesis(best, 0, 0)] for best in greedy_search(self.model, source)]
+                else:
+                    found = beam_search(self.model, source, beam, length_penalty)
+                for i, best_first, limit in zip(order[rows], found, length_limits(source).tolist()):
+                    results[i] = (
+                        best_first[: None if scores else 1],
+                        len(best_first[0].ids) >= limit,
+                    )
+        return [results[i] for i in range(len(ids))]
+
+    def _joined(
+        self, line: list[list[str]], found: list[tuple[list[Hypothesis], bool]], beam: int
+    ) -> Translation:
+        """The best ways to pick one translation for each sentence, scored by their mean."""
+        gap = "" if self.target.language in ("zh", "ja") else " "
+
+        def best_together(first: list[Alternative], then: list[Alternative]) -> list[Alternative]:
+            both = [
+                Alternative(f"{a.text}{gap}{b.text}".strip(), a[1] + b[1], a.score + b.score)
+                for a in first
+                for b in then
+            ]
+            return sorted(both, key=lambda alternative: -alternative.score)[:beam]
+
+        each = [
+            [Alternative(self.target.decode(h.ids), h[1], h.score / len(line)) for h in hypotheses]
+            for hypotheses, _ in found
+        ]
+        warnings = self._wrong_script(line) + [CUT_SHORT] * any(cut for _, cut in found)
+        return Translation(
+            reduce(best_together, each) if each else [], self._unknown(line), warnings
+        )
+
+    def _unknown(self, line: list[list[str]]) -> list[str]:
+        known = self.source.vocabulary.ids
+        return list(dict.fromkeys(t for sentence in line for t in sentence if t not in known))
+
+    def _wrong_script(self, line: list[list[str]]) -> list[str]:
+        text = "".join(map("".join, line)).replace("▁", "")
+        if text.isascii() and self._script == "Latin" or not any(map(str.isalpha, text)):
+            return []
+        if (script := script_name(language_by_script([text]))) == self._script:
+            return []
+        return [f"the input is in the wrong script: {script}, where this run reads {self._script}"]
+
+    @cached_property
+    def _script(self) -> str:
+        commonest = self.source.vocabulary.tokens[len(SPECIALS) :][:300]
+        return script_name(language_by_script(commonest))
+
+
+def _warned(translations: list[Translation]) -> list[Translation]:
+    for warning, count in Counter(w for one in translations for w in one.warnings).items():
+        log.warning(f"{warning} (in {count} of {len(translations)} lines)")
+    return translations
 
 
 def load(
@@ -182,31 +240,7 @@ def load(
 ) -> Translator:
     """Open a saved run. One trained from a class of your own needs that class as `model`."""
     folder = Path(folder).expanduser()
-    record = runs.read_record(folder)
-    config = Config(**record["config"])
-    if model is None and config.model not in MODELS:
-        raise WordByWordError(
-            f"{folder} was trained from the class {config.model}: "
-            f"open it in Python with load(folder, model={config.model})"
-        )
-    source, target = Codec.from_json(record["source"]), Codec.from_json(record["target"])
-    sizes = len(source.vocabulary), len(target.vocabulary)
-    network = build_model(model or model_class(config), config, *sizes)
-    try:
-        network.load_state_dict(runs.read_tensors(folder, record, "weights"))
-    except RuntimeError as error:
-        raise WordByWordError(
-            f"the weights in {folder} do not fit {type(network).__name__}"
-        ) from error
-    history = History(**record["history"])
-    history.validation = [(step, loss) for step, loss in history.validation]
-    return Translator(
-        network.to(choose_device(device)).eval(),
-        source,
-        target,
-        config,
-        TextSettings(**record["text_settings"]),
-        record["corpus"],
-        runs.read_tensors(folder, record, "seen")["hashes"],
-        history,
-    )
+    translator, _ = Translator.read_from(folder, device, model)
+    if (folder / REPLACEMENT).exists():
+        log.warning(f"this is the earlier run in {folder}: the one to replace it is unfinished")
+    return translator
