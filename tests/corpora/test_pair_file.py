@@ -124,6 +124,7 @@ def test_other_arrangements_of_json(read):
     columns = dict(zip(("en", "de"), zip(*GERMAN)))
     for value in (records, {"version": 1, "data": records}, columns, GERMAN):
         assert pairs_of(read(json.dumps(value, indent=1))) == GERMAN
+    assert pairs_of(read(json.dumps([{"de": "Ja."}, *records]))) == GERMAN
 
 
 def test_tmx_puts_its_source_first_and_drops_inline_markup(read):
@@ -145,6 +146,7 @@ def test_tmx_puts_its_source_first_and_drops_inline_markup(read):
         ("a.srt", b"1\n00:00:01,000 --> 00:00:02,000\nYes,no", "subtitles"),
         ("a.xls", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0", "old Excel"),
         ("a.jsonl", b'{"a": "b", "c": "d"}\n{"a": "b", "c"', "JSON.*line 2"),
+        ("a.jsonl", b'// mine\n{"a": "b","c": "d"}\n{"a": "e","c": "f"}', "JSON.*line 1"),
         ("a.tmx", b"<tmx><body><tu>", "not valid TMX"),
         ("a.xlsx", b"PK\x03\x04", "damaged"),
         ("a.gz", gzip.compress(b"a\tb\n" * 99)[:-12], "damaged"),

@@ -31,6 +31,8 @@ def choose_columns(table: Table, name: str, wanted: Columns | None = None) -> Ch
     text = [i for i in wordy if _holds_sentences(cells[i])]
     if len(text) < 2 and len(sample) < FEW:
         text = wordy[:2] if len(wordy) >= 2 else [0, 1][:width]
+    elif not text and width == 2 and not any(map(_holds_identifiers, cells)):
+        text = [0, 1]  # a few pairs, many times over
 
     header = None if table.names else _header(table, text or wordy, sample)
     names = table.names or ([cell.strip() for cell in header.cells] if header else [])
@@ -93,10 +95,14 @@ def _judged(text: list[int], names: list[str], cells: list[list[str]]) -> list[i
 
 def _holds_sentences(cells: list[str]) -> bool:
     """Not identifiers, such as s17 or an address, and not a few labels over and over."""
-    if _most(cells, lambda cell: _IDENTIFIER.fullmatch(cell[:200])):
+    if _holds_identifiers(cells):
         return False
     repeats = len(cells) / len(set(cells))
     return repeats < 2 or not (_most(cells, _is_name) or len(set(cells)) <= 2 < repeats)
+
+
+def _holds_identifiers(cells: list[str]) -> bool:
+    return _most(cells, lambda cell: _IDENTIFIER.fullmatch(cell[:200]))
 
 
 def _from_a_template(cells: list[str]) -> bool:

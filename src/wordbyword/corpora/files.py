@@ -23,6 +23,7 @@ _BY_SUFFIX = {
     ".po": "a gettext catalogue", ".yaml": "YAML", ".yml": "YAML", ".toml": "TOML", ".sql": "SQL",
     ".pkl": "a pickle", ".pickle": "a pickle", ".apkg": "an Anki package", ".ipynb": "a notebook",
 }  # fmt: skip
+_MARKED_UP = {".json": JSON, ".jsonl": JSON, ".tmx": TMX, ".xml": "XML", ".html": "HTML"}
 # A sentence may begin with a bracket or a tag, so these ask for more than that.
 _BY_BEGINNING = {
     TMX: r"(?s)(<[?!].*)?<tmx[\s>]",
@@ -36,7 +37,7 @@ _BY_BEGINNING = {
 class Content(NamedTuple):
     format: str
     data: bytes  # of a workbook; otherwise empty
-    text: str
+    text: str  # with "\n" between its lines
     encoding: str
     size: int  # in bytes, unpacked
 
@@ -57,9 +58,11 @@ def read_content(path: Path, encoding: str | None = None) -> Content:
             f"{path.name} does not look like text. Save it as CSV or tab-separated text, "
             "or name its encoding with --encoding"
         )
-    text = decode(data, encoding, path.name)
+    text = _with_line_feeds(decode(data, encoding, path.name))
     beginning = text[:2000].lstrip()
     kind = next((k for k, pattern in _BY_BEGINNING.items() if re.match(pattern, beginning)), TEXT)
+    if kind == TEXT:
+        kind = _MARKED_UP.get(suffix, TEXT)
     if kind not in (TEXT, JSON, TMX):
         raise unreadable(path.name, kind)
     return Content(kind, b"", text, encoding, len(data))
@@ -120,6 +123,14 @@ def damage_named(name: str, kind: str) -> Iterator[None]:
             f"{name} is damaged, or is not a readable {kind} ({cause}). If it was downloaded, "
             "it may be cut short or be a web page with an error: fetch it again in a browser"
         ) from error
+
+
+def _with_line_feeds(text: str) -> str:
+    """A lone carriage return ends a line only in a file where that is the rule."""
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").removesuffix("\n")
+    if text.count("\r") > text.count("\n"):
+        text = text.removesuffix("\r").replace("\n", " ").replace("\r", "\n")
+    return text
 
 
 def _only_corpus(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:

@@ -128,11 +128,16 @@ def _words(element: ElementTree.Element) -> str:
 def _table(records: Iterable[tuple[int, Record]], name: str) -> Table:
     names: dict[str, None] = {}
     rows: list[Row] = []
+    fullest: Record = {}
     for number, record in records:
+        fullest = max(fullest, record, key=len)
         names |= dict.fromkeys(record)
         if len(names) > MAX_COLUMNS:
             raise WordByWordError(f"{name} is not a list of records with one pair in each")
         rows.append(Row(number, [record.get(key, "") for key in names]))
         check_limit(name, len(rows), "rows")
         check_limit(name, len(rows) * len(names), "cells")
-    return Table(rows, None if all(map(str.isdecimal, names)) else list(names))
+    order = list(fullest | names)  # the first record may lack its source
+    if order != list(names):
+        rows = [Row(n, [dict(zip(names, cells)).get(k, "") for k in order]) for n, cells in rows]
+    return Table(rows, None if all(map(str.isdecimal, names)) else order)

@@ -39,15 +39,15 @@ class _Scan(NamedTuple):
 
 
 def lines_of(text: str, name: str) -> list[str]:
-    """A carriage return ends a line only in a file where that is the rule."""
-    return _line_feeds(text, name).removesuffix("\n").split("\n")
+    check_limit(name, text.count("\n"), "rows")
+    return text.split("\n")
 
 
 def read_table(text: str, name: str) -> Table:
     """The rows of text that is separated by tabs, commas, semicolons or |||."""
-    text = _line_feeds(text, name)
+    check_limit(name, text.count("\n"), "rows")
     anki = match[0] if (match := _ANKI_HEADER.match(text)) else ""
-    text = text[len(anki) :].removesuffix("\n")
+    text = text[len(anki) :]
     delimiter = "|||" if _most_lines_have("|||", text) else find_delimiter(text, name)
     check_limit(name, text.count(delimiter), "cells")
 
@@ -100,15 +100,6 @@ def find_delimiter(text: str, name: str) -> str:
     )
 
 
-def _line_feeds(text: str, name: str) -> str:
-    if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n")
-        if text.count("\r") > text.count("\n"):
-            text = text.removesuffix("\n").replace("\n", " ").replace("\r", "\n")
-    check_limit(name, text.count("\n"), "rows")
-    return text
-
-
 def _most_lines_have(mark: str, text: str) -> bool:
     lines = [line for line in text[:200_000].split("\n") if line.strip()]
     return 2 * sum(mark in line for line in lines) > len(lines)
@@ -132,8 +123,9 @@ def _as_anki_declares(table: Table, header: str) -> Table:
 
 
 def _scan(text: str, delimiter: str) -> _Scan:
-    bare_text = rf'(?:[^"\n{delimiter[0]}]++|(?!{delimiter}){delimiter[0]})*+'
-    cell = re.compile(rf'(?:"((?:[^"]++|"")*+)"|({bare_text}))({delimiter}|\n|\Z)')
+    bare_text = rf'(?:[^"\n{delimiter[0]}]++|(?!{delimiter}|{delimiter[0]}"){delimiter[0]})*+'
+    between = delimiter.replace(" ", " *")  # after a quoted cell, any space is optional
+    cell = re.compile(rf'(?:"((?:[^"]++|"")*+)"|({bare_text}))({between}|\n|\Z)')
     scan = _Scan([Row(1, [])], [], [], None)
     line, position = 1, 0
     while match := cell.match(text, position):
