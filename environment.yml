@@ -20,6 +20,7 @@ dependencies:
   - pydantic
   - regex
   - safetensors
+  - threadpoolctl
   - tqdm
   - pip
   - pip:

@@ -15,7 +15,8 @@ class Done(NamedTuple):
 
 # Importing wordbyword bounds PyTorch's kernel caches. That must not be passed on to the peer.
 _ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.endswith("_CACHE_CAPACITY")} | {
-    "WORDBYWORD_CORPUS": "real"
+    "WORDBYWORD_CORPUS": "real",
+    "MPLBACKEND": "Agg",
 }
 # Linux starts a child's peak at its parent's size, so a small process does the launching.
 _LAUNCHER = """

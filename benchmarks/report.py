@@ -96,6 +96,12 @@ def commands_table(results):
         yield label, f"{run['seconds']:.1f}", run["peak_mb"]
 
 
+def sharing_table(results):
+    yield "Work", "Alone, s", "Two at once, s", "Ratio"
+    for name, (alone, two) in results["sharing"].items():
+        yield name, f"{alone:.1f}", f"{two:.1f}", f"{two / alone:.1f}×"
+
+
 def plot(results):
     axes = new_axes((7, 4.2), xscale="log", xlabel="training command, seconds (log scale)")
     axes.set(ylabel="test BLEU, greedy", title="English → Chinese on two cores")

@@ -10,6 +10,7 @@ import random
 import statistics
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -198,6 +199,39 @@ def precision():
     }
 
 
+def sharing():
+    """One alone, and two at once until both have ended. Each is the median of three."""
+    script = (
+        "import torch, wordbyword as w; w.train(w.prepare(w.load_pairs()), preset='quick', "
+        "progress=False)"
+    )
+
+    def quick(*options):
+        out = WORK / "runs" / "sharing"
+        return lambda i: [
+            *COMMAND, "train", "--preset", "quick", "--out", f"{out}{i}", "--overwrite", *options
+        ]  # fmt: skip
+
+    def lesson(name):
+        return lambda i: [sys.executable, WORK.parent / "lessons" / f"{name}.py"]
+
+    def together(command, count):
+        with ThreadPoolExecutor(count) as pool:
+            return max(done.seconds for done in pool.map(run, map(command, range(count))))
+
+    commands = {
+        "`train --preset quick`": quick(),
+        "The same in float32": quick("--set", "precision=float32"),
+        "The same from a script that imports torch first": lambda i: [sys.executable, "-c", script],
+        "Lesson 02, in NumPy": lesson("02_neural_bigram"),
+        "Lesson 05": lesson("05_encoder_decoder"),
+    }
+    return {
+        name: [statistics.median(together(command, count) for _ in range(3)) for count in (1, 2)]
+        for name, command in commands.items()
+    }
+
+
 def languages():
     swedish = ["--data", cache_folder() / "swe.txt", "--languages", "en,sv"]
     directions = {
@@ -232,6 +266,7 @@ USUAL = [
     bigram,
     scale,
     precision,
+    sharing,
     languages,
     best,
     best_transformer,

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
 from wordbyword.models.bigram import BigramNetwork
@@ -24,12 +25,14 @@ def train_per_sentence(
     """One epoch of gradient descent, a sentence a step. Gives each step's loss per token."""
     losses = []
     order = np.random.default_rng(seed).permutation(len(sentences))
-    for i in tqdm(order, unit="sentence", leave=False, disable=not progress):
-        previous, following = bigrams([sentences[i]])
-        loss, d_rows, d_W2 = gradients(network, previous, following)
-        np.subtract.at(network.W1, previous, rate * d_rows)  # a repeated word counts each time
-        network.W2 -= rate * d_W2
-        losses.append(loss / len(previous))
+    # A second thread gains little on products so small, and on a shared machine it costs dearly.
+    with threadpool_limits(1, "blas"):
+        for i in tqdm(order, unit="sentence", leave=False, disable=not progress):
+            previous, following = bigrams([sentences[i]])
+            loss, d_rows, d_W2 = gradients(network, previous, following)
+            np.subtract.at(network.W1, previous, rate * d_rows)  # a repeated word counts each time
+            network.W2 -= np.multiply(d_W2, rate, out=d_W2)
+            losses.append(loss / len(previous))
     return losses
 
 
