@@ -9,17 +9,21 @@ import torch
 from hypothesis import settings
 
 import wordbyword
+from wordbyword.corpora.corpus import Sentences
 from wordbyword.corpora.phrasebook import phrasebook
-from wordbyword.models.attention import AdditiveAttention, DotAttention
-from wordbyword.models.encoder_decoder import EncoderDecoder
+from wordbyword.models import classic
 from wordbyword.models.ensemble import Ensemble
 from wordbyword.models.transformer import Transformer
+from wordbyword.models.tuned_gru import AdditiveAttention, DotAttention, EncoderDecoder
 
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
 MODELS = {
+    "classic": lambda: classic.ClassicEncoderDecoder(20, 12, width=16),
+    "classic-dot": lambda: classic.ClassicDotAttention(20, 12, width=16),
+    "classic-additive": lambda: classic.ClassicAdditiveAttention(20, 12, width=16),
     "encoder-decoder": lambda: EncoderDecoder(20, 12, width=16),
     "one-way": lambda: EncoderDecoder(20, 12, width=16, bidirectional=False),
     "dot": lambda: DotAttention(20, 12, width=16, layers=2, dropout=0.3),
@@ -44,6 +48,11 @@ def root():
 @pytest.fixture(scope="session")
 def data():
     return wordbyword.prepare(phrasebook(2000))
+
+
+@pytest.fixture(scope="session")
+def english(data):
+    return Sentences("english", [data.source.tokens(pair.source) for pair in data.pairs.train])
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ LAYERS = [
     "corpora",
     "text",
     "models",
+    "fast",
     "training",
     "runs",
     "translation",
@@ -50,3 +51,10 @@ def test_every_dependency_is_used_pinned_and_in_the_conda_environment(root):
         name = re.match(r"[\w-]+", requirement)[0]
         assert name in used | {"jupyterlab"}
         assert f"\n{name}==" in pins.replace("_", "-") and name in conda
+
+
+def test_a_model_file_stands_alone_and_holds_no_trick(root):
+    for path in (root / "src/wordbyword/models").glob("*.py"):
+        ours = {name.rpartition(".")[2] for name in imports(path) if name.startswith("wordbyword")}
+        assert ours <= {"Seq2Seq", "Array", "PAD", "SOS", "EOS"}, path.name
+        assert not re.search("autograd|autocast|mkldnn|is_cpu", path.read_text(encoding="utf-8"))

@@ -9,10 +9,14 @@ if TYPE_CHECKING:
     from wordbyword.errors import WordByWordError as WordByWordError
     from wordbyword.text.dataset import prepare as prepare
     from wordbyword.text.report import describe as describe
+    from wordbyword.training.loop import fit as fit
     from wordbyword.translation.held_out import evaluate_run as evaluate_run
-    from wordbyword.translation.train import resume as resume
+    from wordbyword.translation.resume import resume as resume
     from wordbyword.translation.train import train as train
+    from wordbyword.translation.translator import Translator as Translator
     from wordbyword.translation.translator import load as load
+    from wordbyword.translation.writer import load_language_model as load_language_model
+    from wordbyword.translation.writer import train_language_model as train_language_model
 
 # Imported on first use: PyTorch takes seconds, and `wordbyword --help` should not.
 _HOMES = {
@@ -22,9 +26,13 @@ _HOMES = {
     "prepare": "text.dataset",
     "describe": "text.report",
     "evaluate_run": "translation.held_out",
-    "resume": "translation.train",
+    "resume": "translation.resume",
     "train": "translation.train",
     "load": "translation.translator",
+    "Translator": "translation.translator",
+    "fit": "training.loop",
+    "train_language_model": "translation.writer",
+    "load_language_model": "translation.writer",
 }
 __all__ = list(_HOMES)
 

@@ -33,6 +33,9 @@ def _parser() -> argparse.ArgumentParser:
 
     device, encoding, as_json = (_Parser(add_help=False) for _ in range(3))
     device.add_argument("--device", default="auto", help="auto (default), cpu, cuda, cuda:N or mps")
+    device.add_argument(
+        "--no-fast", dest="fast", action="store_false", default=None, help="use stock PyTorch alone"
+    )
     encoding.add_argument("--encoding", help="the file's encoding, if it was detected wrongly")
     encoding.add_argument(
         "--columns", metavar="A,B", help="the source's and the target's, by name or number from 1"
@@ -49,6 +52,7 @@ def _parser() -> argparse.ArgumentParser:
     decoding = _Parser(add_help=False, parents=[device])
     add = decoding.add_argument
     add("run", metavar="RUN", help="a folder that `train` wrote")
+    add("--model", metavar="FILE.py:CLASS", help="the class, if the run is of your own")
     add("--beam", type=int, default=1, metavar="N", help="beam width (default 1: greedy)")
     add("--length-penalty", type=float, default=1.0, metavar="A", help="default 1; 0 for none")
 
@@ -56,8 +60,11 @@ def _parser() -> argparse.ArgumentParser:
     add = train.add_argument
     add("--out", required=True, metavar="RUN", help="the folder to save in")
     add(
-        "--model", choices=["encoder-decoder", "attention", "transformer"], help="default attention"
+        "--model",
+        help="classic, classic-attention, encoder-decoder, attention (default), transformer, "
+        "or your own FILE.py:CLASS",
     )
+    add("--init", metavar="RUN", help="go on from this trained run, keeping its vocabularies")
     add("--attention", choices=["dot", "additive"], help="default dot")
     add("--preset", choices=["quick", "lesson", "best"], help="default lesson")
     add("--seed", type=int, help="default 0")

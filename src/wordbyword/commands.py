@@ -1,10 +1,12 @@
 """One function for each command: call the API and print. Each imports only what it needs."""
 
+import ast
 import json
 import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,30 +26,38 @@ def train(args: Namespace) -> None:
     from wordbyword.text.dataset import TextSettings
     from wordbyword.training.config import Config
 
+    model = _model(args)
     known = [*Config.model_fields, *TextSettings.model_fields]
-    settings = _given(args, "model", "attention", "preset", "seed")
+    settings = _given(args, "attention", "preset", "seed", "fast")
     text = _given(args, "script", "subwords")
     for assignment in args.set:
         name, _, value = assignment.partition("=")
-        if name not in known:
+        if name in known:
+            into = text if name in TextSettings.model_fields else settings
+            into[name] = value.split(",") if name == "prefixes" else value
+        elif isinstance(model, type) and name not in signature(api.train).parameters:
+            settings[name] = _literal(value)  # for its constructor
+        else:
             raise unknown("setting", name, known)
-        into = text if name in TextSettings.model_fields else settings
-        into[name] = value.split(",") if name == "prefixes" else value
     options: dict[str, Any] = {"device": args.device, "progress": sys.stderr.isatty()}
+    options["model"] = settings.pop("model", model)
+    if args.resume and args.init:
+        raise WordByWordError("--init starts a new run: to continue one, give --resume alone")
     if args.resume:
         expect = settings | text | _given(args, *_READING)
         translator = api.resume(args.out, args.data or args.corpus, expect=expect, **options)
     else:
-        data = _training_data(args, text)
-        translator = api.train(data, out=args.out, overwrite=args.overwrite, **options, **settings)
+        options |= {"out": args.out, "overwrite": args.overwrite, "init": args.init}
+        translator = api.train(_training_data(args, text), **options, **settings)
     if not translator.history.finished:
-        say(f"Continue with: wordbyword train --out {shlex.quote(args.out)} --resume")
+        own = f" --model {shlex.quote(args.model)}" if isinstance(model, type) else ""
+        say(f"Continue with: wordbyword train --out {shlex.quote(args.out)} --resume{own}")
         raise KeyboardInterrupt
     _print(f"{translator!r}; saved in {args.out}")
 
 
 def translate(args: Namespace) -> None:
-    translator, number, refused = api.load(args.run, args.device), 0, 0
+    translator, number, refused = _load(args), 0, 0
     given = [s.encode(errors="surrogateescape").decode(errors="replace") for s in args.sentences]
     for lines in [given] if given else _lines_as_they_come():
         read, notes = [], []
@@ -73,7 +83,7 @@ def translate(args: Namespace) -> None:
 
 
 def evaluate(args: Namespace) -> None:
-    translator = api.load(args.run, args.device)
+    translator = _load(args)
     options = _given(args, "beam", "length_penalty", "encoding", "columns")
     _report(api.evaluate_run(translator, args.data, **options), args)
 
@@ -122,6 +132,24 @@ def export(args: Namespace) -> None:
     _print(f"wrote {args.out}")
 
 
+def _model(args: Namespace) -> Any:
+    from wordbyword.training.own_class import import_class
+
+    return import_class(args.model) if ":" in (args.model or "") else args.model
+
+
+def _load(args: Namespace) -> "api.Translator":
+    return api.load(args.run, args.device, _model(args), **_given(args, "fast"))
+
+
+def _literal(text: str) -> Any:
+    """3, 0.5, False, None and [1, 2] are what they are in Python. Anything else is a string."""
+    try:
+        return ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
+    except (ValueError, SyntaxError):
+        return text
+
+
 def _training_data(args: Namespace, text: dict[str, Any]) -> "Dataset":
     from wordbyword.corpora.download import CorpusUnavailable
 
@@ -133,7 +161,8 @@ def _training_data(args: Namespace, text: dict[str, Any]) -> "Dataset":
     if data.corpus.files:
         for name, value in data.corpus.reading().items():
             _print(f"{name}: {value}")
-    _print(repr(data))
+    if not args.init:  # whose vocabularies are used, and not these
+        _print(repr(data))
     sys.stdout.flush()
     if data.skipped:
         say(f"skipping {len(data.skipped):,} rows: `wordbyword data` lists them with reasons")

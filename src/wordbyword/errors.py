@@ -1,4 +1,8 @@
-"""The one exception for problems that a user can put right."""
+"""How a user hears of a problem: one exception, and one logger for warnings."""
+
+import logging
+
+log = logging.getLogger("wordbyword")  # unless it is configured, this is standard error
 
 
 class WordByWordError(Exception):

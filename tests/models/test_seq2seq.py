@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
 
-from wordbyword.models.attention import AdditiveAttention, DotAttention
-from wordbyword.models.gru import GRU
-from wordbyword.models.layers import Dropout
+from wordbyword.models.transformer import MultiHeadAttention, causal_mask
+from wordbyword.models.tuned_gru import AdditiveAttention, DotAttention
 from wordbyword.text.batches import pad, shift
+from wordbyword.training.dry_run import check_translation_model
 from wordbyword.translation.search import greedy_search
 
 SOURCE, TARGET_IN = pad([[5, 6, 7, 8], [9]]), shift(pad([[4, 5], [6, 7, 8, 9]]))
@@ -33,7 +33,6 @@ def test_step_by_step_equals_the_whole_sequence(model):
     state, steps = model.encode(SOURCE), []
     for token in TARGET_IN.split(1, dim=1):
         features, state, _ = model.decode(token, state)
-        assert all(len(tensor) == 2 for tensor in state.values())
         steps.append(model.project(features))
     torch.testing.assert_close(torch.cat(steps, 1), model(SOURCE, TARGET_IN), atol=1e-4, rtol=1e-4)
 
@@ -48,10 +47,12 @@ def test_dropout_acts_in_training_alone(model):
     assert torch.equal(model(SOURCE, TARGET_IN), model(SOURCE, TARGET_IN))
     training = copy.deepcopy(model).train()
     same = torch.equal(training(SOURCE, TARGET_IN), training(SOURCE, TARGET_IN))
-    assert same == all(m.p == 0 for m in model.modules() if isinstance(m, Dropout))
+    assert same == all(m.p == 0 for m in model.modules() if isinstance(m, torch.nn.Dropout))
 
 
-@pytest.mark.parametrize("model", ["dot", "additive", "transformer"], indirect=True)
+@pytest.mark.parametrize(
+    "model", ["classic-dot", "classic-additive", "dot", "additive", "transformer"], indirect=True
+)
 @pytest.mark.parametrize("rows", [[0, 1], [1]])
 def test_weights_sum_to_one_over_the_source_and_are_zero_on_padding(model, rows):
     weights = model.decode(TARGET_IN[rows], model.encode(SOURCE[rows]))[2]
@@ -78,17 +79,16 @@ def test_bahdanau_looks_before_it_steps_and_luong_after(kind, first_token_matter
     assert torch.equal(a, b) != first_token_matters
 
 
-def test_the_fast_gru_equals_pytorchs_in_values_and_gradients():
-    layer = GRU(3, 5).double()
-    x, h, upstream = (torch.randn(*s, dtype=torch.double) for s in [(4, 6, 3), (4, 5), (4, 6, 5)])
-    inputs = [x.requires_grad_(), h.requires_grad_(), *layer.parameters()]
-    ours, theirs = layer(x, h), layer.rnn(x, h[None])[0]
-    torch.testing.assert_close(ours, theirs)
-    torch.testing.assert_close(*(torch.autograd.grad(y, inputs, upstream) for y in (ours, theirs)))
+def test_every_model_passes_the_dry_run_and_every_weight_learns(model):
+    check_translation_model(model, 20, 12)
+    gradients = torch.autograd.grad(model(SOURCE, TARGET_IN).square().sum(), [*model.parameters()])
+    assert all(gradient.any() for gradient in gradients)
 
 
-def test_fast_dropout_drops_its_share_and_keeps_the_mean():
-    torch.manual_seed(0)
-    dropped = Dropout(0.3)(torch.ones(801, 255))
-    assert (dropped == 0).float().mean() == pytest.approx(0.3, abs=0.01)
-    assert dropped.mean() == pytest.approx(1, abs=0.01)
+def test_the_transformers_attention_is_pytorchs():
+    ours, theirs = MultiHeadAttention(8, 2), torch.nn.MultiheadAttention(8, 2, bias=False)
+    theirs.in_proj_weight.data = torch.cat([ours.query.weight, ours.key.weight, ours.value.weight])
+    theirs.out_proj.weight = ours.output.weight
+    x, memory, mask = torch.randn(3, 8), torch.randn(5, 8), causal_mask(3, 5)
+    wanted = theirs(x, memory, memory, attn_mask=~mask)[0]
+    torch.testing.assert_close(ours(x[None], memory[None], mask)[0][0], wanted)

@@ -3,6 +3,7 @@ import warnings
 
 import matplotlib.pyplot as plt
 import pytest
+import torch
 
 from wordbyword import WordByWordError
 from wordbyword.corpora.phrasebook import phrasebook
@@ -53,6 +54,14 @@ def test_a_name_is_drawn_as_text(translator, data):
     plots.heat_map([[1]], [name], [name], title=name)
     for number in plt.get_fignums():
         plt.figure(number).savefig(io.BytesIO())
+    plt.close("all")
+
+
+def test_a_plain_list_of_losses_is_plotted():
+    for losses in ([2.0, 2.0], {"mine": [torch.tensor(2.0, requires_grad=True)] * 2}):
+        plots.training_curves(losses)
+        (line,) = plt.gca().lines
+        assert list(line.get_ydata()) == pytest.approx([2, 2])
     plt.close("all")
 
 

@@ -2,6 +2,7 @@ import hashlib
 from itertools import product
 
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -64,6 +65,16 @@ def test_an_epoch_holds_every_example_once_with_shifted_targets(data):
     assert sorted(met) == sorted(data.train)
     first, again, second = (next(batches.epoch(1, n)).source.tolist() for n in (0, 0, 1))
     assert first == again != second
+
+
+def test_a_loader_gives_the_loops_own_batches(data):
+    loader, batches = data.loader("train", batch_tokens=3000, seed=1), Batches(data.train, 3000)
+    assert isinstance(loader, torch.utils.data.DataLoader) and len(loader) == len(batches)
+    for epoch in (0, 1):
+        torch.testing.assert_close(list(loader), list(batches.epoch(1, epoch)))
+    assert sum(len(batch.source) for batch in data.loader("validation")) == len(data.validation)
+    with pytest.raises(WordByWordError, match="did you mean 'validation'"):
+        data.loader("valid")
 
 
 def test_subwords_are_chosen_for_the_side_that_needs_them():

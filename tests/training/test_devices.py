@@ -4,9 +4,17 @@ import pytest
 import torch
 
 import wordbyword
+from wordbyword.fast import accelerate
 from wordbyword.text.batches import Batches
-from wordbyword.training.devices import choose_precision
-from wordbyword.training.loss import batch_loss
+from wordbyword.training import checkpoint
+from wordbyword.training.devices import choose_device, choose_precision, needs_scaling
+from wordbyword.training.loop import mean_loss
+from wordbyword.training.loss import built_in_loss
+from wordbyword.training.muon import Muon
+from wordbyword.training.randomness import random_states, set_random_states
+from wordbyword.training.step import predict
+
+EXAMPLES = [([5, 6, 7], [4, 5]), ([8], [6, 7, 8, 9])]
 
 
 def gpu(test):
@@ -22,16 +30,72 @@ def test_precision_suits_the_card(monkeypatch, major, name):
 
 
 def test_a_processor_without_bfloat16_does_not_emulate_it(monkeypatch):
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True})
     assert choose_precision("auto", torch.device("cpu")) == torch.float32
+
+
+def test_a_card_that_the_build_cannot_run_is_passed_over(monkeypatch, caplog):
+    def ones(size, device):
+        if device == "cuda":
+            raise RuntimeError("CUDA error: no kernel image is available\nmore")
+        return torch.zeros(size)
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch, "ones", ones)
+    assert choose_device("auto").type == "cpu"
+    assert "using the CPU" in caplog.text and "no kernel image" in caplog.text
+    with pytest.raises(wordbyword.WordByWordError, match="cannot run on 'cuda'"):
+        choose_device("cuda")
+    monkeypatch.setattr(torch, "ones", lambda size, device: torch.zeros(size))
+    assert choose_device("auto").type == "cuda"
+
+
+def test_gradients_are_scaled_wherever_float16_may_be_used():
+    scaled = {
+        (kind, precision)
+        for kind in ("cpu", "cuda")
+        for precision in ("float32", "bfloat16", "float16")
+        if needs_scaling(getattr(torch, precision), torch.device(kind))
+    }
+    assert scaled == {("cpu", "float16"), ("cuda", "float16"), ("cuda", "bfloat16")}
+
+
+def test_a_gpus_generator_is_saved_and_restored(monkeypatch):
+    card, device = torch.Generator().manual_seed(1), torch.device("cuda")
+    monkeypatch.setattr(torch.cuda, "get_rng_state", lambda _: card.get_state())
+    monkeypatch.setattr(torch.cuda, "set_rng_state", lambda state, _: card.set_state(state))
+    states, drawn = random_states(device), torch.rand(3, generator=card)
+    set_random_states(torch.device("cpu"), states)  # the run has moved: either way must work
+    set_random_states(device, {"cpu": states["cpu"]})
+    set_random_states(device, states)
+    assert torch.equal(torch.rand(3, generator=card), drawn)
+
+
+def test_the_scalers_state_is_in_the_checkpoint():
+    model = torch.nn.Linear(2, 2)
+    optimizer, scalers = Muon(model.parameters()), [torch.amp.GradScaler("cpu", s) for s in (8, 64)]
+    checkpoint.restore(
+        checkpoint.capture(model, optimizer, scalers[0]), model, optimizer, scalers[1]
+    )
+    assert scalers[1].state_dict() == scalers[0].state_dict()
+
+
+def test_away_from_the_cpu_a_step_reads_no_value_and_mixes_no_devices(model):
+    """The meta device holds no values, and refuses tensors that were made on the CPU."""
+    model, batch = copy.deepcopy(model).to("meta"), next(Batches(EXAMPLES, 100, "meta").epoch())
+    accelerate(model)
+    for training in (False, True):  # with the Transformer's cache, and with dropout
+        built_in_loss(model, 0.1)(
+            predict(model.train(training), batch), batch.target_out
+        ).backward()
+    assert all(p.grad.is_meta for p in model.parameters())
 
 
 @gpu
 def test_the_gpu_agrees_with_the_cpu(model):
-    examples = [([5, 6, 7], [4, 5]), ([8], [6, 7, 8, 9])]
-    on_cpu = batch_loss(model, next(Batches(examples, 100).epoch()))
-    on_gpu = batch_loss(copy.deepcopy(model).cuda(), next(Batches(examples, 100, "cuda").epoch()))
-    assert on_gpu.item() == pytest.approx(on_cpu.item(), abs=1e-2)
+    on_gpu = mean_loss(copy.deepcopy(model).cuda(), Batches(EXAMPLES, 100, "cuda"))
+    assert on_gpu == pytest.approx(mean_loss(model, Batches(EXAMPLES, 100)), abs=1e-2)
 
 
 @gpu

@@ -7,30 +7,43 @@ import torch
 import wordbyword
 from wordbyword import WordByWordError
 from wordbyword.corpora.corpus import Sentences
-from wordbyword.models.attention import DotAttention
 from wordbyword.models.counts import count_bigrams, kneser_ney, perplexity
+from wordbyword.models.tuned_gru import DotAttention
 from wordbyword.text.monolingual import bigrams, prepare_text
 from wordbyword.training.config import Config
-from wordbyword.training.language_model import (
-    model_perplexity,
-    sample_sentence,
-    train_language_model,
-)
 from wordbyword.training.pretraining import pretrain_encoder
 from wordbyword.training.vectors import copy_vectors, file_vectors, language_model_vectors
 
 
-@pytest.fixture(scope="module")
-def english(data):
-    return Sentences("english", [data.source.tokens(pair.source) for pair in data.pairs.train])
-
-
 def test_the_gru_remembers_what_a_bigram_cannot():
     text = prepare_text(Sentences("toy", [["a", "x", "a"], ["b", "x", "b"], ["c", "x", "c"]] * 100))
-    model, _ = train_language_model(text, width=16, steps=60, batch_tokens=200)
+    writer = wordbyword.train_language_model(text, width=16, steps=60, batch_tokens=200)
     table = kneser_ney(count_bigrams(*bigrams(text.train), len(text.vocabulary)))
-    assert model_perplexity(model, text.test) < 1.5 < perplexity(table, *bigrams(text.test))
-    assert sample_sentence(model, seed=0) in text.train
+    assert writer.perplexity(text.test) < 1.5 < perplexity(table, *bigrams(text.test))
+    assert [writer.sample(prompt) for prompt in ("A", "b x")] == ["a x a", "b x b"]
+    assert writer.likeliest("c x")["c"] > 0.9 and writer.sample("b", limit=1) == "b x"
+    assert len({writer.sample(seed=seed) for seed in range(20)}) >= 3
+
+
+class Bigram(torch.nn.Embedding):
+    def __init__(self, size):
+        super().__init__(size, size)
+
+    def forward(self, tokens, state=None):
+        return super().forward(tokens), None
+
+
+@pytest.mark.parametrize("model", ["gru", Bigram])
+def test_a_language_model_is_saved_and_loaded(english, model, run, tmp_path):
+    writer = wordbyword.train_language_model(english, model, steps=5)
+    writer.save(tmp_path)
+    again = wordbyword.load_language_model(tmp_path, model=model)
+    assert again.likeliest("tom likes") == writer.likeliest("tom likes")
+    assert (again.sample("Tom", 3), again.history) == (writer.sample("Tom", 3), writer.history)
+    with pytest.raises(WordByWordError, match="open it with load_language_model"):
+        wordbyword.load(tmp_path)
+    with pytest.raises(WordByWordError, match="holds a translator"):
+        wordbyword.load_language_model(run)
 
 
 @pytest.mark.parametrize("header", ["", "4 2\n"])

@@ -1,5 +1,7 @@
 import copy
+import os
 import signal
+import warnings
 
 import pytest
 import torch
@@ -7,12 +9,14 @@ from torch.nn import functional as F
 
 import wordbyword
 from wordbyword import WordByWordError
-from wordbyword.models.interface import Seq2Seq
+from wordbyword.models.tuned_gru import DotAttention
 from wordbyword.special_tokens import PAD
-from wordbyword.text.batches import Batches
-from wordbyword.training.config import PRESETS, preset_config
-from wordbyword.training.loss import batch_loss
-from wordbyword.training.optimiser import orthogonalise
+from wordbyword.text.batches import Batches, collate
+from wordbyword.text.split import Splits
+from wordbyword.training.build import build_optimizer, configure
+from wordbyword.training.config import PRESETS
+from wordbyword.training.loop import rate_factor
+from wordbyword.training.step import train_step
 
 EXAMPLES = [([5, 6, 7], [4, 5]), ([8], [6, 7, 8, 9])]
 
@@ -25,19 +29,124 @@ def weights(translator):
     return torch.cat([p.flatten() for p in translator.model.parameters()])
 
 
-def test_the_fast_loss_equals_the_plain_one(model):
-    batch, inputs = next(Batches(EXAMPLES, 100).epoch()), list(model.parameters())
-    logits, fast = model(batch.source, batch.target_in), batch_loss(model, batch, 0.1)
-    torch.testing.assert_close(fast, plain_loss(logits, batch.target_out))
-    smoothed = plain_loss(logits, batch.target_out, 0.1)
-    torch.testing.assert_close(*(torch.autograd.grad(loss, inputs) for loss in (fast, smoothed)))
+@pytest.mark.parametrize("fast", [False, True])
+def test_fit_is_the_usual_loop(fast):
+    """Schedule, clipping, smoothing and validation, against the same written out."""
+    torch.manual_seed(0)
+    ours, held_out = DotAttention(20, 12, width=8), [([9, 9], [5]), ([4] * 9, [7] * 30)]
+    theirs, batch, losses = copy.deepcopy(ours), collate(EXAMPLES), []
+    optimizer = torch.optim.SGD(ours.parameters(), lr=2, momentum=0.5)
+    settings = {"steps": 10, "clip_norm": 0.3, "label_smoothing": 0.3, "precision": "float32"}
+    data = Splits(EXAMPLES, held_out, [])
+    history = wordbyword.fit(ours, data, optimizer, fast=fast, batch_tokens=20, **settings)
+    assert optimizer.param_groups[0]["lr"] == 2
+
+    optimizer = torch.optim.SGD(theirs.parameters(), lr=2, momentum=0.5)
+    for step in range(10):
+        optimizer.param_groups[0]["lr"] = 2 * min(1, (10 - step) / 9.5)
+        optimizer.zero_grad()
+        logits = theirs(batch.source, batch.target_in)
+        losses.append(plain_loss(logits, batch.target_out).item())
+        plain_loss(logits, batch.target_out, 0.3).backward()
+        torch.nn.utils.clip_grad_norm_(theirs.parameters(), 0.3)
+        optimizer.step()
+    assert history.losses == pytest.approx(losses, abs=1e-3)
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict(), atol=1e-3, rtol=1e-3)
+    batch = collate(held_out)
+    per_token = plain_loss(theirs(batch.source, batch.target_in), batch.target_out).item()
+    assert history.validation[-1] == (10, pytest.approx(per_token, abs=1e-3))
 
 
-def test_a_step_never_reads_a_value_or_mixes_devices(model):
-    """The meta device holds no values, and refuses tensors that were made on the CPU."""
-    model = copy.deepcopy(model).to("meta").train()
-    batch_loss(model, next(Batches(EXAMPLES, 100, "meta").epoch()), 0.1).backward()
-    assert all(p.grad.is_meta for p in model.parameters())
+def test_the_rate_rises_and_then_falls():
+    rates = [rate_factor(step, 1000) for step in (1, 10, 20, 50, 526, 1000)]
+    assert rates == pytest.approx([0.05, 0.5, 1, 1, 0.5, 0], abs=0.002)
+
+
+def test_a_scheduler_of_your_own_is_stepped():
+    model = DotAttention(20, 12, width=8)
+    optimizer = torch.optim.RMSprop(model.parameters(), lr=0.08)
+    halving = torch.optim.lr_scheduler.ExponentialLR(optimizer, 0.5)
+    wordbyword.fit(model, Splits(EXAMPLES, EXAMPLES, []), optimizer, halving, steps=3)
+    assert optimizer.param_groups[0]["lr"] == 0.01
+
+
+def test_dropout_is_on_in_every_step_and_off_in_validation():
+    model, modes = DotAttention(20, 12, width=8, dropout=0.5).eval(), []
+    model.dropout.register_forward_hook(
+        lambda layer, *_: modes.append((torch.is_grad_enabled(), layer.training))
+    )
+    optimizer = torch.optim.SGD(model.parameters())
+    wordbyword.fit(model, Splits(EXAMPLES, EXAMPLES, []), optimizer, steps=4, validations=2)
+    assert set(modes) == {(True, True), (False, False)} and not model.training
+
+
+def test_each_epoch_has_its_own_order_and_the_seed_decides_it(data, tiny):
+    met = []
+
+    def watching(logits, targets):
+        met.append(targets.tolist())
+        return plain_loss(logits, targets)
+
+    batches = Batches(data.train, 5000)
+    settings = tiny | {"batch_tokens": 5000, "steps": 2 * len(batches), "width": 4}
+    wordbyword.train(data, loss=watching, seed=3, **settings)
+    assert met == [batch.target_out.tolist() for n in (0, 1) for batch in batches.epoch(3, n)]
+
+
+def test_ensemble_members_differ_and_each_has_its_own_loss(data, tiny):
+    losses = []
+
+    def watching(logits, targets):
+        losses.append(plain_loss(logits, targets))
+        return losses[-1]
+
+    history = wordbyword.train(data, members=2, loss=watching, **tiny | {"steps": 1}).history
+    assert losses[0] != losses[1] and history.losses == pytest.approx([sum(losses).item() / 2])
+
+
+@pytest.mark.parametrize("scale, moves", [(1.0, True), (1e30, False)])
+def test_a_step_that_overflows_float16_moves_nothing(scale, moves):
+    model = DotAttention(20, 12, width=8)
+    before, scaler = copy.deepcopy(model.state_dict()), torch.amp.GradScaler("cpu", scale)
+    optimizer = build_optimizer(model, configure("attention", "quick", {}))
+    rates = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda _: 1)
+    with warnings.catch_warnings(action="ignore"):  # that the scheduler stepped first
+        train_step(model, collate(EXAMPLES), plain_loss, optimizer, rates, scaler, torch.float16)
+    assert {not torch.equal(before[k], v) for k, v in model.state_dict().items()} == {moves}
+
+
+def test_scaling_is_undone_before_clipping():
+    def after_a_step(scale):
+        torch.manual_seed(0)
+        model = DotAttention(20, 12, width=8)
+        optimizer = torch.optim.SGD(model.parameters(), lr=1)
+        rates = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda _: 1)
+        scaler = torch.amp.GradScaler("cpu", scale)
+        train_step(model, collate(EXAMPLES), plain_loss, optimizer, rates, scaler, clip_norm=0.1)
+        return model.state_dict()
+
+    torch.testing.assert_close(after_a_step(1024.0), after_a_step(1.0))
+
+
+def test_training_leaves_the_process_as_it_was(data, tiny, english):
+    def process():
+        handler = signal.getsignal(signal.SIGINT)
+        return torch.get_rng_state().tolist(), torch.get_num_threads(), dict(os.environ), handler
+
+    before = process()
+    wordbyword.train(data, dropout=0.2, pretrain_on=english, **tiny).translate("Tom is busy.")
+    next(iter(data.loader()))
+    assert process() == before
+
+
+@pytest.mark.parametrize("model", ["classic", "attention", "transformer"])
+def test_without_the_tricks_only_the_time_differs(data, tiny, model):
+    fast, plain = (
+        wordbyword.train(data, model, fast=on, precision="float32", **tiny) for on in (True, False)
+    )
+    assert all("fast" not in type(m).__module__ for m in plain.model.modules())
+    assert any("fast" in type(m).__module__ for m in fast.model.modules())
+    assert fast.history.losses == pytest.approx(plain.history.losses, abs=2e-3)
 
 
 def test_the_seed_decides_the_weights(data, tiny):
@@ -53,6 +162,9 @@ def test_the_seed_decides_the_weights(data, tiny):
         {"attention": "additive"},
         {"model": "transformer"},
         {"members": 2},
+        {"model": "classic", "optimizer": "adam", "learning_rate": 0.03},
+        {"model": "classic-attention", "attention": "additive", "learning_rate": 0.05},
+        {"fast": False},
     ],
 )
 def test_every_model_learns_in_every_precision(data, tiny, settings, precision):
@@ -67,8 +179,9 @@ def test_a_loss_that_is_not_finite_stops_training(data, tiny, tmp_path):
     assert weights(wordbyword.load(tmp_path)).isfinite().all()
 
 
-def test_an_interrupted_run_is_usable_and_resumes_to_the_same_weights(data, tiny, tmp_path):
-    calls = []
+@pytest.mark.parametrize("change", [{}, {"optimizer": "adam"}, {"precision": "float16"}])
+def test_an_interrupted_run_is_usable_and_resumes_to_the_same_weights(data, tiny, tmp_path, change):
+    calls, tiny = [], tiny | change
 
     def interrupting(logits, targets):
         calls.append(None)
@@ -91,31 +204,6 @@ def test_an_interrupted_run_is_usable_and_resumes_to_the_same_weights(data, tiny
     assert resumed.history.losses == unbroken.history.losses
 
 
-class BagOfWords(Seq2Seq):
-    def __init__(self, source_size, target_size, width):
-        super().__init__()
-        self.source = torch.nn.EmbeddingBag(source_size, width, padding_idx=PAD)
-        self.target = torch.nn.Embedding(target_size, width)
-        self.out = torch.nn.Linear(width, target_size)
-
-    def encode(self, source):
-        return {"bag": self.source(source)}
-
-    def decode(self, tokens, state):
-        return self.target(tokens) + state["bag"][:, None], state, None
-
-    def project(self, features):
-        return self.out(features)
-
-
-def test_a_learners_class_trains_searches_and_reloads(data, tiny, tmp_path):
-    mine = wordbyword.train(data, BagOfWords, out=tmp_path, **tiny)
-    with pytest.raises(WordByWordError, match="model=BagOfWords"):
-        wordbyword.load(tmp_path)
-    again = wordbyword.load(tmp_path, "cpu", BagOfWords)
-    assert again.translate("Tom is busy.", beam=3) == mine.translate("Tom is busy.", beam=3)
-
-
 @pytest.mark.parametrize(
     "settings, message",
     [
@@ -124,10 +212,12 @@ def test_a_learners_class_trains_searches_and_reloads(data, tiny, tmp_path):
         ({"preset": "lessons"}, "did you mean 'lesson'"),
         ({"model": "lstm"}, "choose from"),
         ({"model": "transformer", "heads": 5}, "multiple of heads"),
-        ({"model": "transformer", "attention": "additive"}, "additive attention is for"),
+        ({"model": "transformer", "attention": "additive"}, "attention would be ignored"),
         ({"heads": 2}, "heads would be ignored"),
         ({"model": "transformer", "bidirectional": False}, "bidirectional would be ignored"),
-        ({"model": BagOfWords, "dropout": 0.1}, "dropout would be ignored"),
+        ({"model": "classic", "layers": 2}, "layers would be ignored"),
+        ({"optimizer": "adam", "weight_decay": 0.1}, "weight_decay would be ignored"),
+        ({"width": 15}, "multiple of 2"),
         ({"steps": 5, "epochs": 2}, "epochs would be ignored"),
         ({"loss": plain_loss, "label_smoothing": 0.1}, "label_smoothing would be ignored"),
         ({"device": "cuda:99"}, "Use device cpu"),
@@ -141,14 +231,12 @@ def test_bad_settings_say_what_to_do(data, settings, message):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_presets_suit_500_pairs_and_500_000(preset):
-    config = preset_config(preset, transformer=False, synthetic=False)
+    config = configure("attention", preset, {})
     small, large = (
         config.total_steps(pairs * 11 // config.batch_tokens) for pairs in (500, 500_000)
     )
     assert 100 <= small < large <= 40_000
 
 
-def test_orthogonalising_evens_out_singular_values():
-    torch.manual_seed(0)
-    values = torch.linalg.svdvals(orthogonalise(torch.randn(24, 8) * torch.logspace(0, 1, 8)))
-    assert values.min() > 0.5 and values.max() < 1.3
+def test_epochs_that_are_named_are_taken_exactly():
+    assert configure("attention", "lesson", {"epochs": 3}, synthetic=True).total_steps(5) == 15

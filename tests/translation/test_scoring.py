@@ -63,9 +63,32 @@ def test_unequal_lists_are_refused():
         score(["茶"], ["茶", "水"])
 
 
+def systems(wrong):
+    """For each rate, 400 translations of which that share is wrong. The worse has all the errors
+    of the better, so BLEU is a plain share, and its standard error is known."""
+    references = [f"a{i} b{i} c{i} d{i}" for i in range(400)]
+    return [
+        score(["w x y z"] * round(400 * rate) + references[round(400 * rate) :], references, "en")
+        for rate in wrong
+    ]
+
+
+def test_an_interval_holds_95_percent():
+    value, low, high = systems([0.5])[0].interval()
+    assert [low, value, high] == pytest.approx([50 - 1.96 * 2.5, 50, 50 + 1.96 * 2.5], abs=0.6)
+
+
+def test_a_gain_is_resampled_in_pairs():
+    better, worse = systems([0.45, 0.5])
+    error = 100 * (0.05 * 0.95 / 400) ** 0.5  # unpaired, it would be over three times this
+    gain = better.gain_over(worse)
+    assert gain == pytest.approx((5, 5 - 1.96 * error, 5 + 1.96 * error), abs=0.4)
+    with pytest.raises(WordByWordError, match="same test sentences"):
+        better.gain_over(worse.subset(range(399, -1, -1)))
+
+
 def test_intervals(result):
     assert result.interval().low < result.bleu < result.interval().high
-    assert result.gain_over(result) == (0, 0, 0)
     assert score(result.references, result.references).gain_over(result).low > 0
     groups = result.by_length()
     assert list(groups) == ["≤5", "6–7", "8–9", "≥10"]

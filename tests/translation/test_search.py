@@ -3,6 +3,7 @@ from itertools import product
 import pytest
 import torch
 
+from wordbyword.fast import accelerate
 from wordbyword.special_tokens import EOS
 from wordbyword.teaching.from_scratch import next_tokens_of, plain_beam_search
 from wordbyword.text.batches import pad, shift
@@ -13,10 +14,12 @@ SOURCES = [[5, 6, 7], [8], [9, 4]]
 
 @pytest.mark.parametrize("size", [9, 256, 301])
 @pytest.mark.parametrize("k", [1, 5])
-def test_best_tokens_is_topk_without_the_special_tokens(size, k):
+@pytest.mark.parametrize("fast", [False, True])
+def test_best_tokens_is_topk_without_the_special_tokens(size, k, fast):
     scores = torch.randn(200, size, generator=torch.Generator().manual_seed(0))
-    wanted = scores[:, EOS:].topk(k)
-    torch.testing.assert_close(best_tokens(scores, k), (wanted.values, wanted.indices + EOS))
+    wanted, model = scores[:, EOS:].topk(k), torch.nn.Module()
+    accelerate(model, fast)
+    torch.testing.assert_close(best_tokens(model, scores, k), (wanted[0], wanted[1] + EOS))
 
 
 def test_width_one_is_greedy(model):

@@ -1,16 +1,18 @@
-"""What the training loop and the search ask of a model."""
+"""What the training loop and the search ask of a translation model."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 from torch import Tensor, nn
 
-# Whatever a model must remember between steps. Every tensor has the batch as its first axis,
-# so that a search can drop, copy and reorder sentences without knowing what the tensors mean.
-State = dict[str, Tensor]
+# Whatever a model must remember between steps: a tensor, or a tuple or dictionary of them.
+# Every tensor has the batch as its first axis, so that a search can drop, copy and reorder
+# sentences without knowing what the tensors mean.
+State = Any
 
 
 class Seq2Seq(nn.Module, ABC):
-    """Write these three methods, and the course can train, decode and score your model."""
+    """Any module with these three methods can be trained, decoded and scored."""
 
     @abstractmethod
     def encode(self, source: Tensor) -> State:

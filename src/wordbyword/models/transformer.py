@@ -1,12 +1,16 @@
-"""The Transformer: attention and position-wise layers, with no recurrence."""
+"""The Transformer: attention and feed-forward layers, with no recurrence.
+
+Each part normalises its input, and adds its result to it. The target embedding is also the
+output layer ("tied weights").
+"""
 
 import torch
 from torch import Tensor, nn
 
-from wordbyword.models.attention import attend, dot_scores
-from wordbyword.models.interface import Seq2Seq, State
-from wordbyword.models.layers import Dropout, Embedding
-from wordbyword.special_tokens import PAD
+from wordbyword.models.interface import Seq2Seq  # forward() is encode, decode, then project
+from wordbyword.special_tokens import PAD  # fills out the end of a short sentence
+
+State = dict[str, Tensor]
 
 
 def position_signal(places: Tensor, width: int) -> Tensor:
@@ -28,53 +32,66 @@ class MultiHeadAttention(nn.Module):
         super().__init__()
         self.heads = heads
         self.query = nn.Linear(width, width, bias=False)
-        self.key_value = nn.Linear(width, 2 * width, bias=False)
-        self.out = nn.Linear(width, width, bias=False)
+        self.key = nn.Linear(width, width, bias=False)
+        self.value = nn.Linear(width, width, bias=False)
+        self.output = nn.Linear(width, width, bias=False)
+
+    def forward(self, x: Tensor, memory: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """x (B, T, D) looks at memory (B, S, D), wherever the mask is True."""
+        queries = self.split_heads(self.query(x))
+        keys = self.split_heads(self.key(memory))
+        values = self.split_heads(self.value(memory))
+        return self.attend(queries, keys, values, mask)
 
     def split_heads(self, x: Tensor) -> Tensor:  # (B, T, D) -> (B, heads, T, D/heads)
         return x.view(*x.shape[:2], self.heads, -1).transpose(1, 2)
 
-    def remember(self, x: Tensor) -> Tensor:
-        """Each position's key and value, side by side: (B, heads, S, 2·D/heads)."""
-        return self.split_heads(self.key_value(x))
+    def attend(
+        self, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        scores = queries @ keys.mT / keys.shape[-1] ** 0.5  # (B, heads, T, S)
+        weights = scores.masked_fill(~mask, -torch.inf).softmax(dim=-1)
+        context = (weights @ values).transpose(1, 2).flatten(2)  # (B, T, D)
+        return self.output(context), weights
 
-    def forward(self, x: Tensor, memory: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        keys, values = memory.chunk(2, dim=-1)
-        context, weights = attend(dot_scores(self.split_heads(self.query(x)), keys), values, mask)
-        return self.out(context.transpose(1, 2).flatten(2)), weights  # (B, T, D), (B, heads, T, S)
+
+def feed_forward(width: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width))
 
 
-class Block(nn.Module):
-    """Look at your own sentence, then (in the decoder) at the source, then think."""
-
-    def __init__(self, width: int, heads: int, dropout: float, decoder: bool) -> None:
+class EncoderLayer(nn.Module):
+    def __init__(self, width: int, heads: int, dropout: float) -> None:
         super().__init__()
-        self.own = MultiHeadAttention(width, heads)
-        if decoder:
-            self.cross = MultiHeadAttention(width, heads)
-        self.think = nn.Sequential(
-            nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
-        )
-        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(3 if decoder else 2))
-        self.dropout = Dropout(dropout)
+        self.self_attention = MultiHeadAttention(width, heads)
+        self.feed_forward = feed_forward(width)
+        self.norm1, self.norm2 = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:  # (B, S, D) -> (B, S, D)
+        normed = self.norm1(x)
+        x = x + self.dropout(self.self_attention(normed, normed, mask)[0])
+        return x + self.dropout(self.feed_forward(self.norm2(x)))  # type: ignore[no-any-return]
+
+
+class DecoderLayer(nn.Module):
+    def __init__(self, width: int, heads: int, dropout: float) -> None:
+        super().__init__()
+        self.self_attention = MultiHeadAttention(width, heads)
+        self.cross_attention = MultiHeadAttention(width, heads)
+        self.feed_forward = feed_forward(width)
+        self.norm1, self.norm2, self.norm3 = (nn.LayerNorm(width) for _ in range(3))
+        self.dropout = nn.Dropout(dropout)
 
     def forward(
-        self,
-        x: Tensor,
-        mask: Tensor,
-        past: Tensor | None = None,
-        source: tuple[Tensor, Tensor] | None = None,
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        normed = self.norms[0](x)
-        memory = self.own.remember(normed)
-        if past is not None:  # keys and values of earlier steps are cached, not made again
-            memory = torch.cat([past, memory], dim=2)
-        update, weights = self.own(normed, memory, mask)
-        x = x + self.dropout(update)
-        if source is not None:
-            update, weights = self.cross(self.norms[1](x), *source)
-            x = x + self.dropout(update)
-        return x + self.dropout(self.think(self.norms[-1](x))), memory, weights
+        self, x: Tensor, mask: Tensor, memory: Tensor, source_mask: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The next x (B, T, D), and the weights on the source (B, heads, T, S)."""
+        normed = self.norm1(x)
+        x = x + self.dropout(self.self_attention(normed, normed, mask)[0])
+        context, weights = self.cross_attention(self.norm2(x), memory, source_mask)
+        x = x + self.dropout(context)
+        x = x + self.dropout(self.feed_forward(self.norm3(x)))
+        return x, weights
 
 
 class Transformer(Seq2Seq):
@@ -88,42 +105,45 @@ class Transformer(Seq2Seq):
         heads: int = 4,
     ) -> None:
         super().__init__()
-        self.source_embedding = Embedding(source_size, width)
-        self.embedding = Embedding(target_size, width)
-        self.encoder = nn.ModuleList(Block(width, heads, dropout, False) for _ in range(layers))
-        self.decoder = nn.ModuleList(Block(width, heads, dropout, True) for _ in range(layers))
+        self.source_embedding = nn.Embedding(source_size, width)
+        self.target_embedding = nn.Embedding(target_size, width)
+        for embedding in (self.source_embedding, self.target_embedding):
+            nn.init.normal_(embedding.weight, std=0.5 * width**-0.5)
+        self.encoder = nn.ModuleList(EncoderLayer(width, heads, dropout) for _ in range(layers))
+        self.decoder = nn.ModuleList(DecoderLayer(width, heads, dropout) for _ in range(layers))
         self.encoder_norm, self.decoder_norm = nn.LayerNorm(width), nn.LayerNorm(width)
-        self.dropout = Dropout(dropout)
+        self.dropout = nn.Dropout(dropout)
+        self.output = nn.Linear(width, target_size, bias=False)
+        self.output.weight = self.target_embedding.weight
 
-    def with_positions(self, x: Tensor, start: int) -> Tensor:
-        places = torch.arange(start, start + x.shape[1], device=x.device)
-        placed: Tensor = self.dropout(x + position_signal(places, x.shape[2]).to(x.dtype))
+    def with_positions(self, x: Tensor, start: int = 0) -> Tensor:  # (B, T, D) -> (B, T, D)
+        _, length, width = x.shape
+        signal = position_signal(torch.arange(start, start + length, device=x.device), width)
+        placed: Tensor = self.dropout(x * width**0.5 + signal.to(x.dtype))
         return placed
-
-    def encode(self, source: Tensor) -> State:
-        mask = (source != PAD)[:, None, None]  # (B, 1, 1, S)
-        x = self.with_positions(self.source_embedding(source), 0)  # (B, S, D)
-        for block in self.encoder:
-            x, _, _ = block(x, mask)
-        x = self.encoder_norm(x)
-        state = {"mask": mask}
-        for i, block in enumerate(self.decoder):
-            state[f"source{i}"] = block.cross.remember(x)  # type: ignore[union-attr, operator]
-        return state
-
-    def decode(self, tokens: Tensor, state: State) -> tuple[Tensor, State, Tensor]:
-        done = state["past0"].shape[2] if "past0" in state else 0
-        x = self.with_positions(self.embedding(tokens), done)  # (B, T, D)
-        mask = self.target_mask(tokens.shape[1], done + tokens.shape[1], tokens.device)
-        state = dict(state)
-        for i, block in enumerate(self.decoder):
-            source = state[f"source{i}"], state["mask"]
-            x, state[f"past{i}"], weights = block(x, mask, state.get(f"past{i}"), source)
-        features = self.dropout(self.decoder_norm(x))
-        return features, state, weights.mean(dim=1)  # the last block's, averaged over heads
 
     def target_mask(self, new: int, total: int, device: torch.device) -> Tensor:
         return causal_mask(new, total, device)
 
+    def encode(self, source: Tensor) -> State:
+        mask = (source != PAD)[:, None, None]  # (B, 1, 1, S)
+        x = self.with_positions(self.source_embedding(source))  # (B, S, D)
+        for layer in self.encoder:
+            x = layer(x, mask)
+        return {"memory": self.encoder_norm(x), "mask": mask, "tokens": source[:, :0]}
+
+    def decode(self, tokens: Tensor, state: State) -> tuple[Tensor, State, Tensor]:
+        """Read the new tokens together with all the earlier ones, and answer for the new."""
+        so_far = torch.cat([state["tokens"], tokens], dim=1)
+        new, total = tokens.shape[1], so_far.shape[1]
+        mask = self.target_mask(total, total, tokens.device)
+        x = self.with_positions(self.target_embedding(so_far))  # (B, total, D)
+        for layer in self.decoder:
+            x, weights = layer(x, mask, state["memory"], state["mask"])
+        features = self.dropout(self.decoder_norm(x[:, -new:]))  # (B, T, D)
+        weights = weights[:, :, -new:].mean(dim=1)  # the last layer's, averaged over heads
+        return features, state | {"tokens": so_far}, weights
+
     def project(self, features: Tensor) -> Tensor:
-        return self.embedding.scores(features)  # (..., V)
+        logits: Tensor = self.output(features)  # (..., V)
+        return logits

@@ -37,13 +37,14 @@ def plain_beam_search(
 
 def next_tokens_of(translator: Translator, sentence: str, most: int) -> NextTokens:
     """A trained model as `plain_beam_search` wants it: its `most` likeliest next tokens."""
-    vocabulary, device = translator.target.vocabulary, translator.device
+    model, vocabulary, device = translator.model, translator.target.vocabulary, translator.device
     source = pad([translator.source.encode(sentence)], device)
 
     @torch.inference_mode()
     def next_tokens(path: Path) -> dict[str, float]:
         so_far = torch.tensor([[SOS, *vocabulary.encode(path)]], device=device)
-        best = translator.model(source, so_far)[0, -1].softmax(-1)[EOS:].topk(most)
+        features, _, _ = model.decode(so_far, model.encode(source))
+        best = model.project(features)[0, -1].softmax(-1)[EOS:].topk(most)
         return dict(zip(vocabulary.decode((best.indices + EOS).tolist()), best.values.tolist()))
 
     return next_tokens

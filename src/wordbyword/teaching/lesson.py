@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 from wordbyword.corpora.catalogue import load_pairs, load_sentences
 from wordbyword.corpora.corpus import Pair, Sentences
-from wordbyword.models.interface import Seq2Seq
 from wordbyword.resources import shipped
 from wordbyword.settings import Settings
 from wordbyword.teaching.display import note, show_rows, table
@@ -17,6 +16,7 @@ from wordbyword.teaching.stops import require_no_stops, watch_for_stops
 from wordbyword.text.codec import Codec
 from wordbyword.text.dataset import Dataset, prepare
 from wordbyword.text.normalise import Script
+from wordbyword.training.build import Model
 from wordbyword.training.devices import choose_device
 from wordbyword.training.interrupts import Stopped
 from wordbyword.translation.train import train
@@ -69,9 +69,7 @@ class Lesson(Settings):
             print(f"{len(data.skipped):,} rows were skipped: data.skipped has lines and reasons")
         return data
 
-    def train(
-        self, data: Dataset, model: str | type[Seq2Seq] = "attention", **settings: Any
-    ) -> Translator:
+    def train(self, data: Dataset, model: Model | None = None, **settings: Any) -> Translator:
         """`wordbyword.train` with this lesson's seed, preset and device."""
         translator = train(
             data, model, **self.model_dump(include={"seed", "preset", "device"}) | settings

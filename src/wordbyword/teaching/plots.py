@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import cycle
 from typing import Any
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
+import torch
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
@@ -128,13 +130,20 @@ def attention_map(
         axes.scatter(x, y, s=90, facecolors="none", edgecolors=PALETTE[1], linewidths=1.5)
 
 
-def training_curves(histories: Mapping[str, History], corpus: str) -> None:
-    axes = new_axes(xlabel="step", ylabel="loss per token", title=f"Training on {corpus}")
-    for colour, (name, history) in zip(PALETTE, histories.items()):
-        smoothed = smooth(history.losses, 0.95)
-        axes.plot(range(1, len(smoothed) + 1), smoothed, color=colour, label=f"{name}: training")
-        steps, losses = np.reshape(history.validation, (-1, 2)).T
-        axes.plot(steps, losses, "o--", color=colour, label=f"{name}: validation")
+def training_curves(
+    histories: Mapping[str, History | Sequence[float]] | History | Sequence[float], corpus: str = ""
+) -> None:
+    """Each run's smoothed losses, from a `History` or a plain list with one for each step."""
+    title = f"Training on {corpus}" if corpus else "Training"
+    axes = new_axes(xlabel="step", ylabel="loss per token", title=title)
+    named = histories if isinstance(histories, Mapping) else {"": histories}
+    for colour, (name, history) in zip(cycle(PALETTE), named.items()):
+        if not isinstance(history, History):
+            history = History(losses=[torch.as_tensor(loss).item() for loss in history])
+        smoothed, name = smooth(history.losses, 0.95), f"{name}: " if name else ""
+        axes.plot(range(1, len(smoothed) + 1), smoothed, color=colour, label=f"{name}training")
+        if history.validation:
+            axes.plot(*zip(*history.validation), "o--", color=colour, label=f"{name}validation")
     axes.set_ylim(0)
     _legend(axes, axes.lines)
 

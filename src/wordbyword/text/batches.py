@@ -1,13 +1,14 @@
 """Padded batches of sentences of like length."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
-from typing import NamedTuple
+from itertools import chain, count
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.utils.data import DataLoader, Sampler
 
 from wordbyword.special_tokens import EOS, PAD, SOS
 from wordbyword.text.dataset import Example
@@ -18,6 +19,10 @@ class Batch(NamedTuple):
     target_in: Tensor  # (B, T)  SOS, then the target: what the decoder reads
     target_out: Tensor  # (B, T)  the target, then EOS: what it should predict
     tokens: int  # how many entries of target_out are not PAD
+
+    def to(self, device: torch.device | str) -> "Batch":
+        source, target_in, target_out = (ids.to(device) for ids in self[:3])
+        return Batch(source, target_in, target_out, self.tokens)
 
 
 class Ragged:
@@ -62,30 +67,63 @@ def group(lengths: NDArray[np.int64], tokens: int) -> list[slice]:
     return groups
 
 
-class Batches:
-    """A data set on the device. Lengths stay on the host, so that it never waits for a GPU."""
+def collate(examples: Sequence[Example]) -> Batch:
+    sources, targets = zip(*examples)
+    target_out = pad(targets)
+    return Batch(pad(sources), shift(target_out), target_out, int((target_out != PAD).sum()))
 
-    def __init__(
-        self, examples: Sequence[Example], tokens: int, device: torch.device | str = "cpu"
-    ) -> None:
-        self.device = device
-        self.source = Ragged([source for source, _ in examples], device)
-        self.target = Ragged([target for _, target in examples], device)
+
+class LengthSampler(Sampler[list[int]]):
+    """Which examples go together: those of like length, up to about `tokens` target tokens."""
+
+    def __init__(self, examples: Sequence[Example], tokens: int, seed: int = 0) -> None:
+        self._sources, targets = 1 + np.array([(len(s), len(t)) for s, t in examples]).T
         # A pair costs its target's length, unless its source is far longer.
-        self._cost = np.maximum(self.target.lengths, self.source.lengths // 2)
+        self._cost = np.maximum(targets, self._sources // 2)
         self._groups = group(np.sort(self._cost), tokens)
+        self._seed, self._epochs = seed, count()
 
     def __len__(self) -> int:
         return len(self._groups)
 
+    def __iter__(self) -> Iterator[list[int]]:
+        order, groups = self.plan(self._seed, next(self._epochs))
+        yield from (order[rows].tolist() for rows in groups)
+
+    def plan(self, seed: int, epoch: int) -> tuple[NDArray[np.intp], list[slice]]:
+        """The examples in order of length, and the batches as shuffled slices of that."""
+        random = np.random.default_rng([seed, epoch])
+        # By target length, then by source length; ties fall differently in each epoch.
+        order = np.lexsort((random.random(len(self._cost)), self._sources, self._cost))
+        return order, [self._groups[i] for i in random.permutation(len(self))]
+
+
+def loader(examples: Any, tokens: int, seed: int, **options: Any) -> DataLoader[Batch]:
+    sampler = LengthSampler(examples, tokens, seed)
+    options.setdefault("collate_fn", collate)
+    options.setdefault("generator", torch.Generator())  # or it would draw on the caller's
+    return DataLoader(examples, batch_sampler=sampler, **options)
+
+
+class Batches:
+    """The same batches, cut on the device. Lengths stay on the host, so it never waits."""
+
+    def __init__(
+        self, examples: Sequence[Example], tokens: int, device: torch.device | str = "cpu"
+    ) -> None:
+        self.device, self._sampler = device, LengthSampler(examples, tokens)
+        self.source = Ragged([source for source, _ in examples], device)
+        self.target = Ragged([target for _, target in examples], device)
+
+    def __len__(self) -> int:
+        return len(self._sampler)
+
     def epoch(self, seed: int = 0, number: int = 0) -> Iterator[Batch]:
         """Every example once, in an order that the seed and the epoch's number decide."""
-        random = np.random.default_rng([seed, number])
-        # By target length, then by source length; ties fall differently in each epoch.
-        order = np.lexsort((random.random(len(self._cost)), self.source.lengths, self._cost))
+        order, groups = self._sampler.plan(seed, number)
         order_on_device = torch.from_numpy(order).to(self.device)
-        for i in random.permutation(len(self)):
-            rows, on_device = order[self._groups[i]], order_on_device[self._groups[i]]
+        for places in groups:
+            rows, on_device = order[places], order_on_device[places]
             lengths = self.target.lengths[rows]
             source = self.source.padded(on_device, int(self.source.lengths[rows].max()))
             target_out = self.target.padded(on_device, int(lengths.max()))

@@ -2,19 +2,24 @@
 
 import sys
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import NonNegativeInt, PositiveInt
 
 from wordbyword.corpora.corpus import Corpus, Pair, Skipped
 from wordbyword.corpora.languages import UNSPACED
 from wordbyword.errors import WordByWordError
-from wordbyword.settings import Settings
+from wordbyword.settings import Settings, unknown
 from wordbyword.special_tokens import UNK
 from wordbyword.text.codec import Codec
 from wordbyword.text.normalise import Script
 from wordbyword.text.split import Splits, sentence_hash, split
 from wordbyword.text.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from torch.utils.data import DataLoader
+
+    from wordbyword.text.batches import Batch
 
 MAX_TOKENS = 250  # a side; attention costs the square of this
 MIN_PAIRS = 100
@@ -54,11 +59,23 @@ class Dataset:
             f"{len(codec.vocabulary):,}{' subwords' * bool(codec.subwords)}"
             for codec in (self.source, self.target)
         )
-        unknown = "{:.1%} of source and {:.1%} of target tokens".format(*self.unknown_rates())
+        rates = "{:.1%} of source and {:.1%} of target tokens".format(*self.unknown_rates())
         return (
             f"{self.corpus!r}\n{sizes}; vocabularies of {vocabularies}\n"
-            f"unknown in validation: {unknown}"
+            f"unknown in validation: {rates}"
         )
+
+    def loader(
+        self, part: str = "train", batch_tokens: int = 1400, seed: int = 0, **options: Any
+    ) -> "DataLoader[Batch]":
+        """Padded batches of like length, shuffled anew on each pass. `options` go to PyTorch."""
+        from wordbyword.text.batches import loader  # only this needs PyTorch, which is slow to load
+
+        if part not in ("train", "validation"):
+            raise unknown("part", part, ["train", "validation"])
+        if batch_tokens < 1 or not getattr(self, part):
+            raise WordByWordError(f"no batches of {batch_tokens} tokens can be made from {part}")
+        return loader(getattr(self, part), batch_tokens, seed, **options)
 
     def unknown_rates(self) -> list[float]:
         """For the source and the target, the share of the validation tokens that are UNK."""

@@ -1,63 +1,134 @@
-"""From a config to an untrained model."""
+"""From a model's name or class, a preset and settings, to a config, a model and an optimiser."""
 
 import inspect
+from typing import Any
 
 import torch
+from torch import nn
 
 from wordbyword.errors import WordByWordError
-from wordbyword.models.attention import AdditiveAttention, DotAttention
-from wordbyword.models.encoder_decoder import EncoderDecoder
-from wordbyword.models.ensemble import Ensemble
-from wordbyword.models.interface import Seq2Seq
+from wordbyword.models import classic, tuned_gru
+from wordbyword.models.ensemble import Ensemble, members_of
+from wordbyword.models.language_model import LanguageModel
 from wordbyword.models.transformer import Transformer
 from wordbyword.settings import unknown
-from wordbyword.training.config import Config
+from wordbyword.training.config import SHAPE, Config, bearing_on, preset_values
+from wordbyword.training.devices import choose_precision
+from wordbyword.training.muon import Muon, parameter_groups
+from wordbyword.training.randomness import seeded
 
-MODELS: dict[str, type[Seq2Seq]] = {
-    "encoder-decoder": EncoderDecoder,
-    "attention": DotAttention,
-    "transformer": Transformer,
+Model = str | type[nn.Module] | nn.Module  # a name, a class of your own, or a model that is built
+# For each name, its class for each kind of attention.
+MODELS: dict[str, dict[str | None, type[nn.Module]]] = {
+    "classic": {None: classic.ClassicEncoderDecoder},
+    "classic-attention": {
+        "dot": classic.ClassicDotAttention,
+        "additive": classic.ClassicAdditiveAttention,
+    },
+    "encoder-decoder": {None: tuned_gru.EncoderDecoder},
+    "attention": {"dot": tuned_gru.DotAttention, "additive": tuned_gru.AdditiveAttention},
+    "transformer": {None: Transformer},
 }
-_SHAPE = ("width", "layers", "dropout", "bidirectional", "heads")
+LANGUAGE_MODELS: dict[str, dict[str | None, type[nn.Module]]] = {"gru": {None: LanguageModel}}
+# What a preset gives to each of our constructors, and so to any class that inherits one.
+_SHAPES: dict[object, tuple[str, ...]] = {
+    classic.ClassicEncoderDecoder.__init__: ("width",),
+    classic.ClassicDotAttention.__init__: ("width",),
+    classic.ClassicAdditiveAttention.__init__: ("width",),
+    tuned_gru.EncoderDecoder.__init__: ("width", "layers", "dropout", "bidirectional"),
+    Transformer.__init__: ("width", "layers", "dropout", "heads"),
+    LanguageModel.__init__: ("width", "dropout"),
+}
 
 
-def model_class(config: Config) -> type[Seq2Seq]:
-    if config.model not in MODELS:
-        raise unknown("model", config.model, list(MODELS))
-    if config.attention == "dot":
-        return MODELS[config.model]
-    if config.model != "attention":
-        raise WordByWordError(
-            f"additive attention is for the model 'attention', not {config.model!r}"
-        )
-    return AdditiveAttention
+def named_class(config: Config) -> type[nn.Module] | None:
+    """None if the config names a class that is not ours."""
+    return (MODELS | LANGUAGE_MODELS).get(config.model, {}).get(config.attention)
 
 
-def ignored_settings(kind: type[Seq2Seq], config: Config, loss: str | None) -> dict[str, str]:
-    """The settings that would make no difference to a run, each with the reason."""
-    ignored = {name: f"{kind.__name__} has none" for name in _SHAPE if name not in _accepted(kind)}
-    if config.model != "attention":
-        ignored["attention"] = f"it is for the model 'attention', not {config.model!r}"
-    if config.steps:
-        ignored |= dict.fromkeys(["epochs", "min_steps", "max_steps"], "steps overrules it")
-    if loss and loss != "unrecorded":
-        ignored["label_smoothing"] = "it belongs to the built-in loss"
-    return ignored
+def configure(
+    model: Model,
+    preset: str,
+    settings: dict[str, Any],
+    *,
+    synthetic: bool = False,
+    own_loss: bool = False,
+    usual: dict[str, Any] | None = None,
+    names: dict[str, dict[str | None, type[nn.Module]]] = MODELS,
+) -> Config:
+    """The preset, changed by `usual` and then by the user's `settings`."""
+    values: dict[str, Any]
+    ignored, own = {}, {}
+    if isinstance(model, str):
+        if model not in names:
+            raise unknown("model", model, list(names))
+        attention, kind = next(iter(names[model].items()))
+        values = {"model": model, "attention": attention}
+        if attention is None:
+            ignored["attention"] = f"the model {model!r} has no choice of it"
+    else:
+        kind = model if isinstance(model, type) else type(model)
+        if not issubclass(kind, nn.Module):
+            raise WordByWordError(f"model must be a name, or an nn.Module or its class: {model!r}")
+        values = {"model": kind.__name__}
+        if model is kind and kind.__init__ not in _SHAPES:
+            ours = set(Config.model_fields) - {"attention", "arguments"}
+            own = {name: value for name, value in settings.items() if name not in ours}
+            settings = {name: value for name, value in settings.items() if name in ours}
+        ignored["attention"] = f"{kind.__name__} has no choice of it"
+
+    if isinstance(model, nn.Module):
+        ignored |= dict.fromkeys([*SHAPE, "members"], "the model is built already")
+    else:
+        taken = _SHAPES.get(kind.__init__) or [*settings, *_required(kind)]
+        ignored |= {name: f"{kind.__name__} has none" for name in SHAPE if name not in taken}
+    transformer = issubclass(kind, Transformer) or (
+        isinstance(model, nn.Module) and isinstance(members_of(model)[0], Transformer)
+    )
+    values = preset_values(preset, transformer, synthetic) | (usual or {}) | values
+    if "epochs" in settings:  # the preset's bounds are for its own
+        del values["min_steps"], values["max_steps"]
+    values = bearing_on(Config(**values | settings), settings, own_loss, ignored)
+    values["arguments"] = None if isinstance(model, nn.Module) else own
+    config = Config(**values)
+    if "layers" in _SHAPES.get(kind.__init__, ()) and config.width:
+        for name, factor in (("", 2), ("heads=", config.heads or 1)):
+            if config.width % factor:
+                raise WordByWordError(f"width={config.width} must be a multiple of {name}{factor}")
+    return config
 
 
-def _accepted(kind: type) -> set[str]:
-    parameters = inspect.signature(kind).parameters
-    passes_on = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
-    return set(parameters) | (_accepted(kind.__mro__[1]) if passes_on else set())
-
-
-def build_model(kind: type[Seq2Seq], config: Config, *vocabulary_sizes: int) -> Seq2Seq:
-    """Make a model from the config's seed, giving it those settings that its class names."""
-    accepted = _accepted(kind)
-    if "heads" in accepted and config.width % config.heads:
-        raise WordByWordError(f"width={config.width} must be a multiple of heads={config.heads}")
-    with torch.random.fork_rng(devices=[]):  # loading a run should not reseed its caller
-        torch.default_generator.manual_seed(config.seed)
-        shape = {name: getattr(config, name) for name in _SHAPE if name in accepted}
-        members = [kind(*vocabulary_sizes, **shape) for _ in range(config.members)]
+def build_model(model: Model | None, config: Config, *vocabulary_sizes: int) -> nn.Module:
+    """Make the config's model from its seed, unless `model` is one already."""
+    if isinstance(model, nn.Module):
+        return model
+    kind = model if isinstance(model, type) else named_class(config)
+    assert kind is not None
+    arguments = config.for_constructor()
+    try:
+        with seeded(config.seed):
+            members = [kind(*vocabulary_sizes, **arguments) for _ in range(config.members)]
+    except TypeError as error:
+        call = [*map(str, vocabulary_sizes), *(f"{k}={v!r}" for k, v in arguments.items())]
+        raise WordByWordError(f"{kind.__name__}({', '.join(call)}) failed: {error}") from error
     return Ensemble(members) if config.members > 1 else members[0]
+
+
+def build_optimizer(model: nn.Module, config: Config) -> torch.optim.Optimizer:
+    if config.optimizer == "muon":
+        precision = choose_precision(config.precision, next(model.parameters()).device)
+        return Muon(
+            parameter_groups(model, config.learning_rate),
+            lr=config.matrix_rate,
+            weight_decay=config.weight_decay,
+            precision=torch.bfloat16 if precision == torch.bfloat16 else torch.float32,
+        )
+    decay = config.weight_decay if config.optimizer == "adamw" else 0  # with none, it is Adam
+    return torch.optim.AdamW(
+        model.parameters(), config.learning_rate, weight_decay=decay, fused=True
+    )
+
+
+def _required(kind: type) -> list[str]:
+    """A class of your own keeps its defaults. The preset fills in only what has none."""
+    return [name for name, p in inspect.signature(kind).parameters.items() if p.default is p.empty]

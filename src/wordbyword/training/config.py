@@ -1,47 +1,73 @@
 """Everything that decides a training run, and the named presets."""
 
+from collections.abc import Collection
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from wordbyword.errors import WordByWordError
 from wordbyword.settings import Settings, unknown
 
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 
 
-class Config(Settings):
-    """The defaults are the preset `quick`."""
-
-    preset: str = "quick"
-    model: str = "attention"
-    attention: Literal["dot", "additive"] = "dot"
-    width: Annotated[int, Field(gt=0, multiple_of=2)] = 128
-    layers: PositiveInt = 1
-    bidirectional: bool = True  # recurrent encoders only
-    heads: PositiveInt = 4  # Transformer only
-    dropout: Fraction = 0.0
-    members: PositiveInt = 1  # more than one makes an ensemble
+class LoopSettings(Settings):
+    """What `fit` takes. The defaults are those of the preset `quick`."""
 
     epochs: PositiveFloat = 1.8
     min_steps: PositiveInt = 120  # so that a tiny corpus is still learned
     max_steps: PositiveInt = 1500  # and a huge one does not take all day
     steps: PositiveInt | None = None  # if given, overrules the three above
     batch_tokens: PositiveInt = 1400
-    learning_rate: PositiveFloat = 0.01  # AdamW: embeddings and vectors
-    matrix_rate: PositiveFloat = 0.035  # Muon: matrices
-    weight_decay: NonNegativeFloat = 0.2
     label_smoothing: Fraction = 0.2
     clip_norm: PositiveFloat = 1.0
     validations: PositiveInt = 4  # points on the validation curve; a run is saved at each
-
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    fast: bool = True
+
+    def __init__(self, **values: Any) -> None:
+        if "epochs" in values and not values.get("steps"):  # whoever names a number means it
+            values = {"min_steps": 1, "max_steps": 10**9} | values
+        super().__init__(**values)
 
     def total_steps(self, batches_per_epoch: int) -> int:
         wanted = round(self.epochs * batches_per_epoch)
         return self.steps or min(max(wanted, self.min_steps), self.max_steps)
 
 
+class Config(LoopSettings):
+    """Those, the optimiser's and the model's. A run sets, and records, the ones that bear on it."""
+
+    preset: str | None = None
+    optimizer: Literal["muon", "adam", "adamw"] = "muon"
+    learning_rate: PositiveFloat = 0.01  # with Muon, of embeddings and vectors alone
+    matrix_rate: PositiveFloat = 0.035
+    weight_decay: NonNegativeFloat = 0.2
+
+    model: str = "attention"
+    attention: Literal["dot", "additive"] | None = None
+    members: PositiveInt = 1  # more than one makes an ensemble
+    # The constructor is given each of these that is not None, and then any of its own.
+    width: PositiveInt | None = None
+    layers: PositiveInt | None = None
+    dropout: Fraction | None = None
+    bidirectional: bool | None = None
+    heads: PositiveInt | None = None
+    arguments: dict[str, Any] | None = {}  # None: the model came built, and they are not known
+
+    def recorded(self) -> dict[str, Any]:
+        return self.model_dump(exclude_unset=True)
+
+    def for_loop(self) -> dict[str, Any]:
+        return self.model_dump(exclude_unset=True, include=set(LoopSettings.model_fields))
+
+    def for_constructor(self) -> dict[str, Any]:
+        return self.model_dump(exclude_none=True, include=set(SHAPE)) | (self.arguments or {})
+
+
+SHAPE: dict[str, Any]
+SHAPE = {"width": 128, "layers": 1, "dropout": 0.0, "bidirectional": True, "heads": 4}
 # Tuned on Tatoeba's validation set. docs/performance.md has what they reach.
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {},
@@ -63,13 +89,36 @@ TRANSFORMER_CHANGES: dict[str, dict[str, Any]] = {
 SYNTHETIC_SHARE = 0.2  # the phrasebook is so regular that it is learned in far fewer epochs
 
 
-def preset_config(preset: str, transformer: bool, synthetic: bool, **settings: Any) -> Config:
-    """A preset, fitted to the model and the corpus, and then changed by `settings`."""
+def preset_values(preset: str, transformer: bool, synthetic: bool) -> dict[str, Any]:
+    """A value for every setting, fitted to the model and the corpus."""
     if preset not in PRESETS:
         raise unknown("preset", preset, list(PRESETS))
-    values = PRESETS[preset] | (TRANSFORMER_CHANGES[preset] if transformer else {})
-    if synthetic:
-        values["epochs"] = Config(**values).epochs * SYNTHETIC_SHARE
-    if "epochs" in settings:  # whoever names a number of epochs means it
-        values |= {"min_steps": 1, "max_steps": 10**9}
-    return Config(preset=preset, **values | settings)
+    values = dict(Config(preset=preset, **SHAPE)) | PRESETS[preset]
+    values |= TRANSFORMER_CHANGES[preset] if transformer else {}
+    values["epochs"] *= SYNTHETIC_SHARE if synthetic else 1
+    return values
+
+
+def bearing_on(
+    config: LoopSettings,
+    given: Collection[str],
+    own_loss: bool,
+    ignored: dict[str, str] | None = None,
+) -> dict[str, Any]:
+    """The settings that make a difference. To have been given any other is an error.
+
+    `ignored` adds to those that make none, each with the reason.
+    """
+    ignored = dict(ignored or {})
+    if config.steps:
+        ignored |= dict.fromkeys(["epochs", "min_steps", "max_steps"], "steps overrules it")
+    if own_loss:
+        ignored["label_smoothing"] = "it belongs to the built-in loss"
+    if isinstance(config, Config) and config.optimizer != "muon":
+        ignored["matrix_rate"] = "it is Muon's"
+        if config.optimizer == "adam":
+            ignored["weight_decay"] = "plain Adam has none, and adamw has"
+    for name in given:
+        if name in ignored:
+            raise WordByWordError(f"{name} would be ignored: {ignored[name]}. Leave it out")
+    return {name: value for name, value in config if name not in ignored}

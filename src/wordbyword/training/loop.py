@@ -2,29 +2,33 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from itertools import chain, count, islice
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import nn
+from torch.optim import Optimizer
+from torch.optim.lr_scheduler import LambdaLR, LRScheduler
 from tqdm.auto import tqdm
 
 from wordbyword.errors import WordByWordError
-from wordbyword.models.interface import Seq2Seq
-from wordbyword.text.batches import Batch, Batches
-from wordbyword.text.dataset import Example
-from wordbyword.training.config import Config
-from wordbyword.training.cores import sharing_cores
-from wordbyword.training.devices import choose_precision
+from wordbyword.fast import accelerate
+from wordbyword.text.batches import Batches
+from wordbyword.text.dataset import Dataset, Example
+from wordbyword.text.split import Splits
+from wordbyword.training.checkpoint import Checkpoint, capture, restore
+from wordbyword.training.config import LoopSettings, bearing_on
+from wordbyword.training.devices import choose_precision, computing_on, needs_scaling
+from wordbyword.training.dry_run import check_translation_model
 from wordbyword.training.interrupts import Stopped, deferred_interrupt
-from wordbyword.training.loss import Loss, batch_loss, mean_loss
-from wordbyword.training.optimiser import Optimiser, rate_factor
+from wordbyword.training.loss import Loss, built_in_loss
+from wordbyword.training.randomness import seeded
+from wordbyword.training.step import predict, train_step
 
 REPORT_EVERY = 50  # steps; reading a loss makes the host wait for the GPU, so do it seldom
-Checkpoint = dict[str, Tensor]  # what resuming needs beside the weights
 
 
 @dataclass(repr=False)
@@ -42,86 +46,110 @@ class History:
         return f"{len(self.losses):,} of {self.steps:,} steps in {self.seconds:.0f} s"
 
 
-def train_step(
-    model: Seq2Seq, batch: Batch, optimiser: Optimiser, factor: float, loss: Loss | None = None
-) -> Tensor:
-    """Predict, measure the loss, find its gradient, and move the weights."""
-    with mixed_precision(batch.source.device, optimiser.precision):
-        if loss is None:
-            value = batch_loss(model, batch, optimiser.config.label_smoothing)
-        else:  # a loss of your own
-            value = loss(model(batch.source, batch.target_in).float(), batch.target_out)
-    optimiser.descend(value, factor)  # factor: where the learning rate is in its rise and fall
-    return value.detach()
+def rate_factor(step: int, steps: int) -> float:
+    """For step 1 to `steps`: rise over the first 2% of them, then fall in a line towards zero."""
+    return min(step / (0.02 * steps), 1.0, (steps - step + 1) / (0.95 * steps))
 
 
 def fit(
-    model: Seq2Seq,
-    train: Sequence[Example],
-    validation: Sequence[Example],
-    config: Config,
+    model: nn.Module,
+    data: Dataset | Splits[Example],
+    optimizer: Optimizer,
+    scheduler: LRScheduler | None = None,
     *,
     loss: Loss | None = None,
     progress: bool = True,
     resume: tuple[History, Checkpoint] | None = None,
-    save: Callable[[History, Checkpoint], None] = lambda history, checkpoint: None,
+    save: Callable[[History, Checkpoint], None] | None = None,
+    **settings: Any,
 ) -> History:
-    """Train a model on the device it is on. If interrupted, save and then raise `Stopped`."""
+    """Train a model on the device it is on. See `LoopSettings` for settings.
+
+    With no scheduler, the rates follow `rate_factor`. If interrupted, save and raise `Stopped`.
+    """
+    config = LoopSettings(**settings)
+    bearing_on(config, settings, own_loss=loss is not None)
+    if isinstance(data, Dataset):
+        check_translation_model(model, len(data.source.vocabulary), len(data.target.vocabulary))
+    accelerate(model, config.fast)
     device = next(model.parameters()).device
-    batches, held_out = (Batches(part, config.batch_tokens, device) for part in (train, validation))
-    optimiser = Optimiser(model, config, choose_precision(config.precision, device))
-    history = History(config.total_steps(len(batches)))
-    torch.manual_seed(config.seed)
-    if resume:
-        history, checkpoint = resume
-        torch.set_rng_state(checkpoint["random"])
-        for name, tensor in optimiser.state.items():
-            tensor.copy_(checkpoint[name])
+    precision = choose_precision(config.precision, device)
+    scaler = torch.amp.GradScaler(device.type, 1024, enabled=needs_scaling(precision, device))
+    criterion = _in_float32(loss) if loss else built_in_loss(model, config.label_smoothing)
+    batches = Batches(data.train, config.batch_tokens, device)
+    held_out = Batches(data.validation, config.batch_tokens, device)
+    history = resume[0] if resume else History(config.total_steps(len(batches)))
 
     done, steps = len(history.losses), history.steps
     stream = chain.from_iterable(batches.epoch(config.seed, n) for n in count(done // len(batches)))
     stream_from_here = islice(stream, done % len(batches), None)
-    bar = tqdm(total=steps, initial=done, unit="step", leave=False, disable=not progress)
     started, unread = time.perf_counter() - history.seconds, []
-    model.train()
-    with bar, sharing_cores(device), deferred_interrupt() as interrupted:
-        save(history, _checkpoint(optimiser))
+    with (
+        tqdm(total=steps, initial=done, unit="step", leave=False, disable=not progress) as bar,
+        nullcontext(scheduler) if scheduler else _rise_and_fall(optimizer, done, steps) as rates,
+        computing_on(device),
+        seeded(config.seed, device),
+        deferred_interrupt() as interrupted,
+    ):
+        if resume:
+            restore(resume[1], model, optimizer, scaler)
+        if save:
+            save(history, capture(model, optimizer, scaler))
+        model.train()
         for step, batch in zip(range(done + 1, steps + 1), stream_from_here):
-            unread.append(train_step(model, batch, optimiser, rate_factor(step, steps), loss))
+            parts = criterion, optimizer, rates, scaler
+            unread.append(train_step(model, batch, *parts, precision, config.clip_norm))
             bar.update()
             stopping = interrupted.is_set()
             validating = step * config.validations % steps < config.validations
             if validating or stopping or step % REPORT_EVERY == 0:
-                history.losses += torch.stack(unread).tolist()
-                _check_finite(history.losses[-len(unread) :], step)
+                history.losses += _finite(torch.stack(unread).tolist(), step)
                 bar.set_postfix(loss=f"{history.losses[-1]:.2f}", refresh=False)
                 unread = []
             if validating:
-                with mixed_precision(device, optimiser.precision):
-                    history.validation.append((step, mean_loss(model, held_out)))
-                _check_finite([history.validation[-1][1]], step)
+                with torch.autocast(device.type, precision, enabled=precision != torch.float32):
+                    history.validation += zip([step], _finite([mean_loss(model, held_out)], step))
             history.seconds = time.perf_counter() - started
-            if validating or stopping:
-                save(history, _checkpoint(optimiser))
+            if save and (validating or stopping):
+                save(history, capture(model, optimizer, scaler))
             if stopping:
                 break
-    model.eval()
+    model.eval().zero_grad()
     if interrupted.is_set():
         raise Stopped(f"Interrupted after {history!r}.")
     return history
 
 
-def mixed_precision(device: torch.device, precision: torch.dtype) -> AbstractContextManager[Any]:
-    return nullcontext() if precision == torch.float32 else torch.autocast(device.type, precision)
+@torch.no_grad()
+def mean_loss(model: nn.Module, batches: Batches) -> float:
+    """The loss per token over a whole data set, with dropout off. Perplexity is its exponential."""
+    was_training, criterion = model.training, built_in_loss(model)
+    model.eval()
+    totals = [criterion(predict(model, b), b.target_out) * b.tokens for b in batches.epoch()]
+    model.train(was_training)
+    return float(torch.stack(totals).sum()) / int(batches.target.lengths.sum())
 
 
-def _checkpoint(optimiser: Optimiser) -> Checkpoint:
-    return optimiser.state | {"random": torch.get_rng_state()}
+@contextmanager
+def _rise_and_fall(optimizer: Optimizer, done: int, steps: int) -> Iterator[LRScheduler]:
+    """Afterwards the optimiser has its own rates again, and not a last one of zero."""
+    before = [group["lr"] for group in optimizer.param_groups]
+    try:
+        yield LambdaLR(optimizer, lambda taken: rate_factor(done + taken + 1, steps))
+    finally:
+        for group, rate in zip(optimizer.param_groups, before):
+            group["lr"] = rate
+            group.pop("initial_lr", None)
 
 
-def _check_finite(losses: list[float], step: int) -> None:
+def _in_float32(loss: Loss) -> Loss:
+    return lambda logits, targets: loss(logits.float(), targets)
+
+
+def _finite(losses: Sequence[float], step: int) -> Sequence[float]:
     if not all(map(math.isfinite, losses)):
         raise WordByWordError(
             f"the loss stopped being a finite number by step {step}. Lower learning_rate and "
             "matrix_rate; in a model of your own, look for log(0) or a row that is wholly masked"
         )
+    return losses

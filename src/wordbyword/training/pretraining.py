@@ -1,21 +1,22 @@
 """Teach an encoder to read before it translates, on text that nobody has translated."""
 
-import torch
+from torch import nn
 
 from wordbyword.corpora.corpus import Sentences
 from wordbyword.errors import WordByWordError
-from wordbyword.models.encoder_decoder import EncoderDecoder
-from wordbyword.models.interface import Seq2Seq
+from wordbyword.models.tuned_gru import EncoderDecoder
 from wordbyword.text.codec import Codec
 from wordbyword.text.split import split
+from wordbyword.training.build import build_optimizer
 from wordbyword.training.config import Config
 from wordbyword.training.loop import History, fit
+from wordbyword.training.randomness import seeded
 
 MAX_WORDS = 20  # one vector cannot hold a longer sentence, so there is little to learn from it
 
 
 def pretrain_encoder(
-    model: Seq2Seq, codec: Codec, text: Sentences, config: Config, progress: bool = True
+    model: nn.Module, codec: Codec, text: Sentences, config: Config, progress: bool = True
 ) -> History:
     """Train the model's encoder as half of an autoencoder, whose decoder is then thrown away.
 
@@ -29,9 +30,12 @@ def pretrain_encoder(
             f"{text.name} has too few short sentences to pre-train on: it needs 20"
         )
     size = len(codec.vocabulary)
-    torch.manual_seed(config.seed)
-    autoencoder = EncoderDecoder(size, size, config.width, config.layers, config.dropout)
+    with seeded(config.seed):
+        autoencoder = EncoderDecoder(
+            size, size, model.embedding.embedding_dim, len(model.layers), model.dropout.p
+        )
     autoencoder.to(model.embedding.weight.device)
     autoencoder.encoder = model.encoder
     parts = split([(ids, ids) for ids in sentences], range(len(sentences)))
-    return fit(autoencoder, parts.train, parts.validation, config, progress=progress)
+    optimizer = build_optimizer(autoencoder, config)
+    return fit(autoencoder, parts, optimizer, progress=progress, **config.for_loop())

@@ -6,17 +6,16 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 import torch
+from torch import nn
 
 from wordbyword.corpora.corpus import Sentences
 from wordbyword.errors import WordByWordError
 from wordbyword.models.counts import Array
-from wordbyword.models.interface import Seq2Seq
-from wordbyword.models.layers import Embedding
 from wordbyword.special_tokens import EOS
 from wordbyword.text.codec import Codec
 from wordbyword.text.monolingual import prepare_text
 from wordbyword.text.vocabulary import Vocabulary
-from wordbyword.training.language_model import train_language_model
+from wordbyword.training.language_model import fit_language_model
 
 WordVectors = dict[str, Array]
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -26,7 +25,7 @@ def language_model_vectors(corpus: Sentences, codec: Codec, **settings: Any) -> 
     """Train the course's language model on a translator's words, and keep its embedding."""
     retokenised = Sentences(corpus.name, [codec.tokens(" ".join(s)) for s in corpus.sentences])
     text = prepare_text(retokenised, vocabulary=codec.vocabulary)
-    model, _ = train_language_model(text, **settings)
+    model, _, _ = fit_language_model(text, **settings)
     table = model.get_parameter("embedding.weight").detach().cpu().numpy()
     met = {i for sentence in text.train for i in sentence if i > EOS}
     return {codec.vocabulary.tokens[i]: table[i] for i in sorted(met)}
@@ -66,12 +65,12 @@ def minilm_vectors(vocabulary: Vocabulary) -> WordVectors:
 
 
 @torch.no_grad()
-def copy_vectors(vectors: WordVectors, model: Seq2Seq, vocabulary: Vocabulary) -> None:
+def copy_vectors(vectors: WordVectors, model: nn.Module, vocabulary: Vocabulary) -> None:
     """Write vectors into the model's first embedding, fitted to its width and its scale."""
     words = [word for word in vectors if word in vocabulary]
     if len(words) < 2:
         raise WordByWordError("these vectors are for none of the source words: another language?")
-    embedding = next((m for m in model.modules() if isinstance(m, Embedding)), None)
+    embedding = next((m for m in model.modules() if isinstance(m, nn.Embedding)), None)
     if embedding is None or embedding.num_embeddings != len(vocabulary):
         raise WordByWordError("vectors need a model whose first Embedding is the source's")
     table = torch.tensor(np.stack([vectors[word] for word in words]), dtype=torch.float32)

@@ -60,21 +60,23 @@ def evaluate_run(
     }
 
 
-def _oriented(corpus: Corpus, translator: Translator) -> Corpus:
-    """The file with its columns the way round that the run translates."""
+def fit_of(corpus: Corpus, translator: Translator) -> float:
+    """The share of its words that the run knows, on the side where that is the smaller."""
 
     def known(sentences: list[str], codec: Codec) -> float:
         tokens = [t for sentence in sentences for t in codec.tokens(sentence) if t[-1].isalpha()]
         return sum(token in codec.vocabulary for token in tokens) / max(len(tokens), 1)
 
-    def fit(candidate: Corpus) -> float:
-        sample = candidate.pairs[:: len(candidate.pairs) // 200 + 1]
-        sources, targets = [pair.source for pair in sample], [pair.target for pair in sample]
-        return min(known(sources, translator.source), known(targets, translator.target))
+    sample = corpus.pairs[:: len(corpus.pairs) // 200 + 1]
+    sources, targets = [pair.source for pair in sample], [pair.target for pair in sample]
+    return min(known(sources, translator.source), known(targets, translator.target))
 
-    corpus = max(corpus, corpus.reverse(), key=fit)
+
+def _oriented(corpus: Corpus, translator: Translator) -> Corpus:
+    """The file with its columns the way round that the run translates."""
+    corpus = max(corpus, corpus.reverse(), key=lambda candidate: fit_of(candidate, translator))
     languages = translator.source.language, translator.target.language
-    if fit(corpus) < 0.1:
+    if fit_of(corpus, translator) < 0.1:
         raise WordByWordError(
             f"{corpus.name} does not seem to be in this run's languages, "
             f"{' and '.join(languages)}: "

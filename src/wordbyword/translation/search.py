@@ -6,6 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from wordbyword.fast import is_accelerated
+from wordbyword.fast.top_k import top_k
 from wordbyword.models.interface import Seq2Seq, State
 from wordbyword.special_tokens import EOS, PAD, SOS, UNK
 
@@ -28,31 +30,25 @@ def length_limits(source: Tensor) -> Tensor:
 
 def select(state: State, rows: Tensor) -> State:
     """Keep, copy or reorder the sentences of a state."""
-    return {name: tensor.index_select(0, rows) for name, tensor in state.items()}
+    if isinstance(state, dict):
+        return {name: select(part, rows) for name, part in state.items()}
+    if isinstance(state, tuple | list):
+        rebuild = getattr(state, "_make", type(state))  # a named tuple stays one
+        return rebuild([select(part, rows) for part in state])
+    return state.index_select(0, rows) if isinstance(state, Tensor) else state
 
 
 def next_logits(model: Seq2Seq, last: Tensor, state: State) -> tuple[Tensor, State]:
     """Feed one token to each sentence (B,) and score every token that could follow (B, V)."""
     features, state, _ = model.decode(last[:, None], state)
-    return model.project(features[:, 0]), state
+    return model.project(features)[:, 0], state
 
 
-def best_tokens(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """The k best scores of each row, and their tokens. PAD, UNK and SOS are never written.
-
-    A maximum is far cheaper than topk, and the k best lie in the k blocks with the best maxima.
-    """
+def best_tokens(model: Seq2Seq, scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """The k best scores of each row, and their tokens. PAD, UNK and SOS are never written."""
     scores[:, [PAD, UNK, SOS]] = -torch.inf
-    size, block = scores.shape[1], 32
-    whole = size // block * block
-    if whole <= k * block:
-        return scores.topk(min(k, size))
-    blocks = scores[:, :whole].unflatten(1, (-1, block)).amax(2).topk(k).indices  # (B, k)
-    inside = (blocks[..., None] * block + torch.arange(block, device=scores.device)).flatten(1)
-    rest = torch.arange(whole, size, device=scores.device).expand(len(scores), -1)
-    tokens = torch.cat([inside, rest], dim=1)
-    best, places = scores.gather(1, tokens).topk(k)
-    return best, tokens.gather(1, places)
+    k = min(k, scores.shape[1])
+    return top_k(scores, k) if is_accelerated(model) else scores.topk(k)
 
 
 @torch.inference_mode()
@@ -64,7 +60,7 @@ def greedy_search(model: Seq2Seq, source: Tensor) -> list[list[int]]:
     last = torch.full_like(alive, SOS)
     for length in range(int(limits.max())):
         logits, state = next_logits(model, last, state)
-        last = best_tokens(logits, 1)[1][:, 0]
+        last = best_tokens(model, logits, 1)[1][:, 0]
         going = ((last != EOS) & (length < limits[alive])).nonzero()[:, 0]
         if len(going) == 0:
             break
@@ -113,7 +109,7 @@ def beam_search(
         must_end = (length > limits[alive, None]).expand_as(live)[live].nonzero()[:, 0]
         scores[must_end, EOS + 1 :] = -torch.inf
         # No beam can pass on more than K extensions, so only its K best tokens matter.
-        scores, candidates = best_tokens(scores, width)
+        scores, candidates = best_tokens(model, scores, width)
         rows = (live.flatten().cumsum(0) - 1).view_as(live)  # each live beam's row
         totals, parents, choices = extend(totals, scores[rows])
         totals = totals.masked_fill(places >= room[:, None], -torch.inf)

@@ -1,36 +1,42 @@
 """The Translator: a model together with all that it needs to read and write sentences."""
 
-import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, reduce
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import nn
 
 from wordbyword.corpora.corpus import Pair
 from wordbyword.corpora.languages import language_by_script, script_name
 from wordbyword.corpora.limits import MAX_CHARACTERS
-from wordbyword.errors import WordByWordError
-from wordbyword.models.interface import Seq2Seq
+from wordbyword.errors import WordByWordError, log
+from wordbyword.fast import accelerate
 from wordbyword.runs.folder import REPLACEMENT, claimed
+from wordbyword.runs.origin import describe_origin
 from wordbyword.runs.run import Run
 from wordbyword.special_tokens import EOS, SPECIALS
 from wordbyword.text.batches import group, pad, shift
-from wordbyword.text.dataset import MAX_TOKENS
+from wordbyword.text.dataset import MAX_TOKENS, Dataset
 from wordbyword.text.sentences import split_sentences
-from wordbyword.training.cores import sharing_cores
+from wordbyword.text.split import short_hash
+from wordbyword.training.build import Model
+from wordbyword.training.config import Config
+from wordbyword.training.devices import computing_on
+from wordbyword.training.dry_run import check_translation_model
+from wordbyword.training.loop import History
 from wordbyword.translation.scoring import Evaluation
 from wordbyword.translation.search import Hypothesis, beam_search, greedy_search, length_limits
 
 MAX_BEAM, MAX_PENALTY = 100, 10
 MAX_LINE = 10_000  # characters
 CUT_SHORT = "the translation was ended by the length limit, not by the model"
-log = logging.getLogger("wordbyword")  # unless it is configured, this is standard error
 
 
 class Alternative(NamedTuple):
@@ -58,11 +64,27 @@ class AttentionMap(NamedTuple):
 
 
 class Translator(Run):
+    @classmethod
+    def from_model(
+        cls, model: nn.Module, data: Dataset, *, fast: bool = True, **arguments: Any
+    ) -> "Translator":
+        """Wrap a model that was trained on `data` by any loop. It is not copied.
+
+        Give the `arguments` that its constructor had, and `load` can build it from its class.
+        """
+        check_translation_model(model, len(data.source.vocabulary), len(data.target.vocabulary))
+        accelerate(model, fast)
+        config = Config(model=type(model).__name__, arguments=arguments or None)
+        seen = torch.tensor(sorted({short_hash(pair.source) for pair in data.pairs.train}))
+        origin = describe_origin(data.corpus)
+        return cls(model, data.source, data.target, config, data.settings, origin, seen, History())
+
     def __repr__(self) -> str:
-        return (
-            f"{type(self.model).__name__}, {self.size:,} parameters, "
-            f"trained on {self.corpus['name']} for {self.history!r}"
-        )
+        name = self.corpus["name"]
+        training = f"trained on {name} for {self.history!r}"
+        if not self.history.steps:
+            training = f"for {name}, with no record of its training"
+        return f"{type(self.model).__name__}, {self.size:,} parameters, {training}"
 
     @property
     def size(self) -> int:
@@ -70,7 +92,8 @@ class Translator(Run):
 
     @property
     def device(self) -> torch.device:
-        return next(self.model.parameters()).device
+        device: torch.device = next(self.model.parameters()).device
+        return device
 
     @overload
     def translate(self, text: str, beam: int = 1, length_penalty: float = 1.0) -> str: ...  # type: ignore[overload-overlap]
@@ -132,7 +155,6 @@ class Translator(Run):
         """The tokens of a line that the model sees only as UNK."""
         return self._unknown(self.read(sentence))
 
-    @torch.inference_mode()
     def attention(self, sentence: str, translation: str | None = None) -> AttentionMap:
         """Where the model looks as it writes each token of a translation, by default its own."""
         sources = self.read(sentence) or [[]]
@@ -141,12 +163,13 @@ class Translator(Run):
             targets = [self.target.vocabulary.decode(best.ids) for (best,), _ in found]
         else:
             sources, targets = [self.source.tokens(sentence)], [self.target.tokens(translation)]
-        self.model.eval()
         blocks = []
         for source, target in zip(sources, targets):
-            state = self.model.encode(pad([self.source.vocabulary.encode(source)], self.device))
+            source_ids = pad([self.source.vocabulary.encode(source)], self.device)
             target_in = shift(pad([self.target.vocabulary.encode(target)], self.device))
-            if (weights := self.model.decode(target_in, state)[2]) is None:
+            with self._decoding():
+                weights = self.model.decode(target_in, self.model.encode(source_ids))[2]
+            if weights is None:
                 raise WordByWordError(f"{type(self.model).__name__} has no attention to show")
             blocks.append(weights[0].cpu())
         ended = ([t for s in side for t in (*s, SPECIALS[EOS])] for side in (sources, targets))
@@ -167,14 +190,24 @@ class Translator(Run):
         with claimed(folder := Path(folder).expanduser(), overwrite):
             self.write(folder)
 
+    @contextmanager
+    def _decoding(self) -> Iterator[None]:
+        """Dropout is off, and afterwards on again if the owner is in the middle of training."""
+        was_training = self.model.training
+        try:
+            with computing_on(self.device), torch.inference_mode():
+                self.model.eval()
+                yield
+        finally:
+            self.model.train(was_training)
+
     def _search_ids(
         self, ids: list[list[int]], beam: int, length_penalty: float, scores: bool
     ) -> list[tuple[list[Hypothesis], bool]]:
         """For each sentence: its hypotheses, and whether the best ran into the length limit."""
         order = sorted(range(len(ids)), key=lambda i: len(ids[i]))
         results = {}
-        self.model.eval()
-        with sharing_cores(self.device):
+        with self._decoding():
             for rows in group(np.array([len(ids[i]) + 1 for i in order]), 6000 // beam):
                 source = pad([ids[i] for i in order[rows]], self.device)
                 if beam == 1 and not scores:
@@ -236,11 +269,11 @@ def _warned(translations: list[Translation]) -> list[Translation]:
 
 
 def load(
-    folder: str | Path, device: str = "auto", model: type[Seq2Seq] | None = None
+    folder: str | Path, device: str = "auto", model: Model | None = None, fast: bool = True
 ) -> Translator:
-    """Open a saved run. One trained from a class of your own needs that class as `model`."""
+    """Open a saved run. One from a class of your own needs that, or an instance, as `model`."""
     folder = Path(folder).expanduser()
-    translator, _ = Translator.read_from(folder, device, model)
+    translator, _ = Translator.read_from(folder, device, model, fast)
     if (folder / REPLACEMENT).exists():
         log.warning(f"this is the earlier run in {folder}: the one to replace it is unfinished")
     return translator

@@ -4,7 +4,7 @@ import threading
 import pytest
 import torch
 
-from wordbyword.training import cores
+from wordbyword.fast import cores
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it is GNU OpenMP that spins")

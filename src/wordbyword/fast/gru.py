@@ -1,34 +1,44 @@
-"""A GRU layer. It is nn.GRU, with a backward pass written by hand because that is faster on a CPU.
-
-Lesson 03 builds the same cell from its equations, and the tests hold both equal to nn.GRU.
-"""
+"""The twin of nn.GRU, with a backward pass written by hand because that is faster on a CPU."""
 
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.autograd.function import once_differentiable
 from torch.nn import functional as F
 
 
-class GRU(nn.Module):
-    """Read inputs (B, T, I) from a state (B, D), and give the state after each step (B, T, D)."""
+class GRU(nn.GRU):
+    def forward(self, input: Any, hx: Tensor | None = None) -> Any:
+        batched = isinstance(input, Tensor) and input.ndim == 3
+        if not (batched and input.is_cpu and self.bias):  # packed, say, or on a GPU
+            return super().forward(input, hx)
+        directions = 2 if self.bidirectional else 1
+        if hx is None:
+            hx = input.new_zeros(self.get_expected_hidden_size(input, None))
+        self.check_forward_args(input, hx, None)
+        x, last = input.transpose(0, 1) if self.batch_first else input, []  # (T, B, I)
+        for layer in range(self.num_layers):
+            x, outputs = F.dropout(x, self.dropout, self.training) if layer else x, []
+            for direction, suffix in enumerate(["", "_reverse"][:directions]):
+                first = hx[layer * directions + direction]
+                states = self._read(x.flip(0) if direction else x, first, f"l{layer}{suffix}")
+                outputs.append(states.flip(0) if direction else states)
+                last.append(states[-1])
+            x = torch.cat(outputs, dim=2) if self.bidirectional else outputs[0]
+        return x.transpose(0, 1) if self.batch_first else x, torch.stack(last)
 
-    def __init__(self, input_width: int, width: int) -> None:
-        super().__init__()
-        self.rnn = nn.GRU(input_width, width, batch_first=True)
-
-    def forward(self, x: Tensor, hidden: Tensor | None = None) -> Tensor:
-        rnn = self.rnn
-        if hidden is None:
-            hidden = x.new_zeros(len(x), rnn.hidden_size)
-        if x.device.type != "cpu":
-            states: Tensor = rnn(x, hidden[None].to(x.dtype).contiguous())[0]
-            return states
-        input_weight, weight, input_bias, bias = rnn.parameters()
+    def _read(self, x: Tensor, first: Tensor, name: str) -> Tensor:
+        input_weight, weight, input_bias, bias = (
+            getattr(self, f"{kind}_{name}")
+            for kind in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+        )
         # The inputs' share of the gates needs no state, so one product serves every step.
-        gates = F.linear(x.transpose(0, 1).contiguous(), input_weight, input_bias)
-        states = _Recurrence.apply(gates, *(t.to(gates.dtype) for t in (hidden, weight, bias)))
-        return states.transpose(0, 1)
+        gates = F.linear(x.contiguous(), input_weight, input_bias)
+        states: Tensor = _Recurrence.apply(
+            gates, *(t.to(gates.dtype) for t in (first, weight, bias))
+        )
+        return states
 
 
 class _Recurrence(torch.autograd.Function):
@@ -56,6 +66,7 @@ class _Recurrence(torch.autograd.Function):
         return h[1:]
 
     @staticmethod
+    @once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         h, r, u, n, state_n, weight = ctx.saved_tensors
         # How each new state moves with the three sums that made it, for all steps at once.
