@@ -31,16 +31,12 @@ import numpy as np
 import torch
 from torch import nn
 
+from wordbyword import train_language_model
 from wordbyword.models.bigram import BigramNetwork
 from wordbyword.models.counts import count_bigrams, kneser_ney, perplexity
 from wordbyword.models.language_model import LanguageModel
 from wordbyword.teaching import check, diagrams, hint, plots, show_source, solution, table, yours
 from wordbyword.text.monolingual import bigrams, prepare_text
-from wordbyword.training.language_model import (
-    model_perplexity,
-    sample_sentence,
-    train_language_model,
-)
 
 torch.manual_seed(lesson.seed)
 torch.set_printoptions(precision=2, sci_mode=False)
@@ -163,20 +159,21 @@ class LoopedGRU(nn.Module):
         super().__init__()
         self.rnn = nn.GRU(width, width, batch_first=True)  # used for its weights alone
 
-    def forward(self, x, h):  # (B, T, D), (B, D)
+    def forward(self, x, state=None):  # (B, T, D), (1, B, D)
+        h = torch.zeros_like(x[:, 0]) if state is None else state[0]
         states = []
         for x_t in x.unbind(dim=1):
             from_x = x_t @ self.rnn.weight_ih_l0.T + self.rnn.bias_ih_l0
             from_h = h @ self.rnn.weight_hh_l0.T + self.rnn.bias_hh_l0
             h = cell(from_x, from_h, h)
             states.append(h)
-        return torch.stack(states, dim=1)  # (B, T, D)
+        return torch.stack(states, dim=1), h[None]  # (B, T, D), (1, B, D)
 
 
 looped, x = LoopedGRU(4), torch.randn(2, 5, 4)
 outputs, state = looped.rnn(x)
 lesson.conclude(
-    torch.allclose(looped(x, torch.zeros(2, 4)), outputs, atol=1e-5),
+    torch.allclose(looped(x)[0], outputs, atol=1e-5),
     "The cell from the equations gives the same numbers as nn.GRU.",
     "The cell and nn.GRU differ.",
 )
@@ -255,9 +252,8 @@ lesson.conclude(
 # %% [markdown]
 # ## A language model with a memory
 #
-# Every model from here on has three methods. `encode` makes a first state, `decode` reads
-# tokens from a state, and `project` turns what it finds into logits. That lets one training
-# loop serve them all.
+# The model embeds each token, runs a GRU over the vectors, and turns each of its outputs into
+# logits for the next token.
 #
 # Two details are new. **LayerNorm** rescales a vector to mean 0 and variance 1, and then by a
 # learned amount, which keeps training steady. And the logits are dot products with the
@@ -281,13 +277,13 @@ run = {"seed": lesson.seed, "device": lesson.device}
 class LoopedLanguageModel(LanguageModel):
     def __init__(self, size, width):
         super().__init__(size, width)
-        weights, self.gru = self.gru.rnn, LoopedGRU(width)
+        weights, self.gru = self.gru, LoopedGRU(width)
         self.gru.rnn = weights
 
 
 short = {"steps": 40, "validations": 1, **run}
-_, slow = train_language_model(text, LoopedLanguageModel, **short)
-_, fast = train_language_model(text, **short)
+slow = train_language_model(text, LoopedLanguageModel, **short).history
+fast = train_language_model(text, **short).history
 table(
     ["layer", "validation loss", "seconds"],
     [
@@ -300,12 +296,12 @@ table(
 # Now a full run.
 
 # %%
-model, history = train_language_model(text, epochs=1 if corpus.synthetic else 2, **run)
-plots.training_curves({"GRU": history}, text.name)
+writer = train_language_model(text, epochs=1 if corpus.synthetic else 2, **run)
+plots.training_curves({"GRU": writer.history}, text.name)
 
 counts = count_bigrams(*bigrams(text.train), len(text.vocabulary))
 bigram = perplexity(kneser_ney(counts), *bigrams(text.test))
-recurrent = model_perplexity(model, text.test)
+recurrent = writer.perplexity(text.test)
 lesson.conclude(
     recurrent < 0.9 * bigram,
     f"Test perplexity on {text.name} falls from {bigram:.1f} (Kneser-Ney) to "
@@ -328,12 +324,7 @@ lesson.conclude(
 
 # %%
 def likeliest_after(beginning):
-    ids = torch.tensor([text.vocabulary.encode(["<s>", *beginning.split()])])
-    ids = ids.to(model.embedding.weight.device)
-    best = model(ids, ids)[0, -1].softmax(dim=-1).topk(5)
-    return ", ".join(
-        f"{text.vocabulary.tokens[i]} {p:.2f}" for p, i in zip(best.values.tolist(), best.indices)
-    )
+    return ", ".join(f"{token} {p:.2f}" for token, p in writer.likeliest(beginning).items())
 
 
 table(
@@ -341,7 +332,7 @@ table(
     [(b, likeliest_after(b)) for b in ["he does not", "they are not"]],
 )
 for seed in range(5):
-    print(*text.vocabulary.decode(sample_sentence(model, seed, limit=18)))
+    print(writer.sample(seed=seed, limit=18))
 
 # %% [markdown]
 # ## Recap

@@ -38,12 +38,11 @@ lesson = Lesson(
 import torch
 from torch.nn import functional as F
 
-from wordbyword.models.encoder import Encoder
-from wordbyword.models.encoder_decoder import DecoderLayer, EncoderDecoder
+from wordbyword.models.tuned_gru import DecoderLayer, Encoder, EncoderDecoder
 from wordbyword.special_tokens import EOS, PAD, SOS
 from wordbyword.teaching import check, diagrams, hint, plots, show_source, solution, table, yours
 from wordbyword.text.batches import pad, shift
-from wordbyword.training.loop import train_step
+from wordbyword.training.step import train_step
 
 torch.manual_seed(lesson.seed)
 data = lesson.data()
@@ -57,6 +56,9 @@ data = lesson.data()
 # P(\text{target} \mid \text{source}) = \prod_{t=1}^{T} P(w_t \mid w_1, \dots, w_{t-1},
 # \text{source})
 # $$
+#
+# Each of our translators has three methods: `encode` reads the source into a first state, `decode`
+# reads target tokens from a state, and `project` turns what it finds into logits.
 #
 # Here it is translating "I like tea" into 我喜欢茶 (*wǒ xǐhuān chá*: I · like · tea).
 
@@ -209,7 +211,7 @@ check(masked_loss)
 show_source(train_step)
 
 # %% [markdown]
-# `descend` calls `backward()` and moves the weights. It adds four refinements to lesson 02,
+# `backward()` finds the gradients, and the optimiser's step moves the weights. It adds four refinements to lesson 02,
 # none of which changes the idea:
 #
 # - **Clipping** shrinks a gradient that is too long, so that one explosion cannot wreck the

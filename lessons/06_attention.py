@@ -39,7 +39,7 @@ import math
 import torch
 
 from wordbyword.corpora.phrasebook import phrasebook
-from wordbyword.models.attention import BahdanauLayer, DotAttention, LuongLayer, attend, dot_scores
+from wordbyword.models.tuned_gru import BahdanauLayer, DotAttention, LuongLayer, attend, dot_scores
 from wordbyword.teaching import (
     check,
     diagrams,

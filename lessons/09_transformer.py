@@ -35,8 +35,9 @@ lesson = Lesson(
 # %%
 import torch
 
+from wordbyword.fast import accelerate
 from wordbyword.models.transformer import (
-    Block,
+    DecoderLayer,
     MultiHeadAttention,
     Transformer,
     causal_mask,
@@ -201,7 +202,7 @@ check(may_look)
 diagrams.transformer()
 
 # %%
-show_source(Block, Transformer.decode)
+show_source(DecoderLayer, Transformer.decode)
 
 # %% [markdown]
 # Let us put your mask in. A model that decodes differently from how it trained fails silently,
@@ -218,6 +219,7 @@ class MyTransformer(Transformer):
 
 
 tiny = MyTransformer(20, 30, width=16).eval()
+accelerate(tiny)  # the model as shown reads everything again at each step; this adds the cache
 source, target_in = pad([[5, 6, 7]]), shift(pad([[10, 11, 12, 13]]))
 
 state, stepwise = tiny.encode(source), []

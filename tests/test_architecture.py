@@ -1,7 +1,10 @@
 import ast
 import re
+import subprocess
 import tomllib
 from importlib.metadata import packages_distributions
+
+import pytest
 
 SHARED = ["errors", "special_tokens", "settings", "resources", "terminal"]
 LAYERS = [
@@ -58,3 +61,13 @@ def test_a_model_file_stands_alone_and_holds_no_trick(root):
         ours = {name.rpartition(".")[2] for name in imports(path) if name.startswith("wordbyword")}
         assert ours <= {"Seq2Seq", "Array", "PAD", "SOS", "EOS"}, path.name
         assert not re.search("autograd|autocast|mkldnn|is_cpu", path.read_text(encoding="utf-8"))
+
+
+def test_git_ignores_no_source_file(root):
+    if not (root / ".git").exists():
+        pytest.skip("not a clone")
+    folders = ("src", "tests", "lessons", "benchmarks", "docs")
+    files = "\n".join(str(path) for name in folders for path in (root / name).rglob("*.py"))
+    command = ["git", "check-ignore", "--no-index", "--stdin"]
+    done = subprocess.run(command, cwd=root, input=files, capture_output=True, text=True)
+    assert done.stdout == ""

@@ -149,7 +149,7 @@ def test_tmx_puts_its_source_first_and_drops_inline_markup(read):
         ("a.jsonl", b'// mine\n{"a": "b","c": "d"}\n{"a": "e","c": "f"}', "JSON.*line 1"),
         ("a.tmx", b"<tmx><body><tu>", "not valid TMX"),
         ("a.xlsx", b"PK\x03\x04", "damaged"),
-        ("a.gz", gzip.compress(b"a\tb\n" * 99)[:-12], "damaged"),
+        ("a.gz", gzip.compress(b"a\tb\n" * 99, mtime=0)[:-12], "damaged"),
     ],
 )
 def test_other_formats_are_refused_by_name(tmp_path, name, content, cause):

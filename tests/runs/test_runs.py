@@ -138,6 +138,12 @@ def test_a_save_in_the_middle_of_loading_is_not_damage(copied, data, tiny, monke
     assert wordbyword.load(copied).config.width == 16
 
 
+def test_a_tied_weight_is_stored_once_and_is_tied_again(run):
+    assert "output.weight" not in folders.read_folder(run)[1]["weights"]
+    model = wordbyword.load(run).model
+    assert model.output.weight is model.embedding.weight
+
+
 def test_the_order_of_a_rare_sentence_is_not_recorded(data, tiny, tmp_path):
     def recorded(words):
         pairs = [Pair(p.source, p.source) for p in data.corpus.pairs]

@@ -43,6 +43,13 @@ def test_a_class_gets_its_own_arguments_and_the_run_records_them(data, tmp_path,
     assert again.translate(LINES, 3) == [mine.translate(line, 3) for line in LINES]
 
 
+def test_an_argument_that_cannot_be_recorded_loses_no_run(data, tmp_path):
+    mine = wordbyword.train(data, Recurrent, out=tmp_path, gain=torch.tensor(3), **SHORT)
+    assert config_in(tmp_path)["arguments"] is None
+    again = wordbyword.load(tmp_path, "cpu", Recurrent(*sizes(data), gain=3))
+    assert again.translate(LINES) == mine.translate(LINES)
+
+
 class Child(DotAttention):
     def __init__(self, *sizes, **settings):
         super().__init__(*sizes, **settings)

@@ -9,8 +9,10 @@ from torch import Tensor, nn
 
 from wordbyword.errors import WordByWordError
 from wordbyword.models.ensemble import members_of
-from wordbyword.special_tokens import EOS, SOS
+from wordbyword.special_tokens import EOS, SOS, UNK
+from wordbyword.text.batches import Batch
 from wordbyword.training.randomness import seeded
+from wordbyword.training.step import predict
 
 S, T = 5, 4
 SIZES = (3, 7)  # two, because another axis may be as long as one of them by chance
@@ -57,6 +59,14 @@ def check_language_model(model: nn.Module, size: int) -> None:
                 raise WordByWordError(f"{name} must return two things: the logits and a state")
             _check_logits(result[0], (SIZES[0], length, size), name)
             state = [result[1]]
+
+
+def probe(model: Any) -> list[float]:
+    """A few logits for a fixed input. A model that is rebuilt rightly gives them again."""
+    with _trying(model) as device, torch.autocast(device.type, enabled=False):
+        ids = torch.tensor([[SOS, UNK, EOS]], device=device)
+        logits = predict(model, Batch(ids, ids, ids, ids.numel()))
+    return [float(logit) for logit in logits[0, -1, :16]]
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from wordbyword.corpora.corpus import Sentences
 from wordbyword.errors import log
 from wordbyword.runs import network
 from wordbyword.runs.folder import claimed, read_folder, write_folder
+from wordbyword.runs.network import LANGUAGE_MODEL
 from wordbyword.special_tokens import EOS, PAD, SOS
 from wordbyword.text.batches import Batches
 from wordbyword.text.monolingual import Text, prepare_text
@@ -23,7 +24,6 @@ from wordbyword.training.devices import computing_on
 from wordbyword.training.language_model import as_examples, fit_language_model
 from wordbyword.training.loop import History, mean_loss
 
-_KIND = "language model"
 _TOKEN = re.compile(r"\w+(?:['.,-]\w+)*|\S")  # as Brown is cut: "don't" and "1,000" are whole
 
 
@@ -66,7 +66,7 @@ class Writer:
         return " ".join(words)
 
     def save(self, folder: str | Path, overwrite: bool = False) -> None:
-        record, tensors = network.stored(_KIND, self.model, self.config, self.history)
+        record, tensors = network.stored(LANGUAGE_MODEL, self.model, self.config, self.history)
         record |= {"corpus": {"name": self.corpus}, "vocabulary": self.vocabulary.tokens}
         with claimed(folder := Path(folder).expanduser(), overwrite):
             write_folder(folder, record, tensors)
@@ -95,7 +95,7 @@ def load_language_model(
     folder: str | Path, device: str = "auto", model: Model | None = None, fast: bool = True
 ) -> Writer:
     record, tensors = read_folder(folder := Path(folder).expanduser())
-    network.require_kind(record, _KIND, folder)
+    network.require_kind(record, LANGUAGE_MODEL, folder)
     vocabulary = Vocabulary(record["vocabulary"])
     empty = network.unloaded(record, model, folder, len(vocabulary))
     parts = network.restored(empty, record, tensors, folder, device, fast)

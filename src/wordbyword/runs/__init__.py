@@ -1,0 +1,1 @@
+"""The stored format, its lock and its migrations. docs/run-format.md describes it."""
