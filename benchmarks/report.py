@@ -96,6 +96,12 @@ def commands_table(results):
         yield label, f"{run['seconds']:.1f}", run["peak_mb"]
 
 
+def layer_table(results):
+    yield "Model", "Loop, s", "With `--no-fast`", "BLEU", "With `--no-fast`"
+    for name, runs in results["layer"].items():
+        yield name, *(f"{run[key]:.1f}" for key in ("loop_seconds", "bleu_1") for run in runs)
+
+
 def sharing_table(results):
     yield "Work", "Alone, s", "Two at once, s", "Ratio"
     for name, (alone, two) in results["sharing"].items():

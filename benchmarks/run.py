@@ -27,7 +27,6 @@ from wordbyword.models.counts import add_k, count_bigrams, kneser_ney, perplexit
 from wordbyword.teaching.plots import attention_map
 from wordbyword.text.monolingual import bigrams, prepare_text
 from wordbyword.training.bigram import train_on_counts, train_per_sentence
-from wordbyword.training.language_model import model_perplexity, train_language_model
 
 WORK = Path(__file__).resolve().parent.parent / ".benchmarks"
 COMMAND = [sys.executable, "-m", "wordbyword"]
@@ -152,8 +151,8 @@ def bigram():
         results[name] = {"seconds": seconds, "perplexity": score, "steps": step}
     for name, table in {"add_0.1": add_k(counts, 0.1), "kneser_ney": kneser_ney(counts)}.items():
         results[name] = {"perplexity": perplexity(table, *test)}
-    model, history = train_language_model(text, epochs=2, device="cpu", progress=False)
-    results["gru"] = {"seconds": history.seconds, "perplexity": model_perplexity(model, text.test)}
+    writer = wordbyword.train_language_model(text, epochs=2, device="cpu", progress=False)
+    results["gru"] = {"seconds": writer.history.seconds, "perplexity": writer.perplexity(text.test)}
     return results
 
 
@@ -196,6 +195,15 @@ def precision():
     return {
         name: train("precision", *quick, "--set", f"precision={name}")
         for name in ("bfloat16", "float32")
+    }
+
+
+def layer():
+    """`quick` in float32 with fast/ and without it, for each kind of model."""
+    quick = ["--preset", "quick", "--set", "precision=float32"]
+    return {
+        name: [train("layer", *quick, "--model", name, *off) for off in ([], ["--no-fast"])]
+        for name in ("attention", "transformer", "classic", "classic-attention")
     }
 
 
@@ -266,6 +274,7 @@ USUAL = [
     bigram,
     scale,
     precision,
+    layer,
     sharing,
     languages,
     best,

@@ -162,8 +162,8 @@ def test_the_seed_decides_the_weights(data, tiny):
         {"attention": "additive"},
         {"model": "transformer"},
         {"members": 2},
-        {"model": "classic", "optimizer": "adam", "learning_rate": 0.03},
-        {"model": "classic-attention", "attention": "additive", "learning_rate": 0.05},
+        {"model": "classic", "learning_rate": 0.03},
+        {"model": "classic-attention", "attention": "additive", "optimizer": "muon"},
         {"fast": False},
     ],
 )

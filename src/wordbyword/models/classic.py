@@ -6,6 +6,8 @@ from torch import Tensor, nn
 from wordbyword.models.interface import Seq2Seq  # forward() is encode, decode, then project
 from wordbyword.special_tokens import PAD  # fills out the end of a short sentence
 
+State = tuple[Tensor, ...]
+
 
 class ClassicEncoderDecoder(Seq2Seq):
     """The encoder's last state is the context: all that the decoder learns of the source."""
@@ -16,34 +18,28 @@ class ClassicEncoderDecoder(Seq2Seq):
         self.encoder = nn.GRU(width, width, batch_first=True)
         self.target_embedding = nn.Embedding(target_size, width)
         self.decoder = nn.GRU(width, width, batch_first=True)
-        self.output = nn.Linear(width, target_size)
+        self.output = nn.Linear(2 * width, target_size)
 
-    def encode(self, source: Tensor) -> Tensor:
+    def encode(self, source: Tensor) -> State:
         memory, _ = self.encoder(self.source_embedding(source))  # (B, S, D)
-        return last_state(memory, source)
+        context = last_state(memory, source)  # (B, D)
+        return context, context  # the decoder's first hidden state, and the context
 
-    def decode(self, tokens: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor, None]:
-        states, _ = self.decoder(self.target_embedding(tokens), hidden[None])  # (B, T, D)
-        return states, states[:, -1].contiguous(), None
+    def decode(self, tokens: Tensor, state: State) -> tuple[Tensor, State, Tensor | None]:
+        hidden, context = state
+        outputs, last = self.decoder(self.target_embedding(tokens), hidden[None])  # (B, T, D)
+        features = torch.cat([outputs, context[:, None].expand_as(outputs)], dim=-1)  # (B, T, 2D)
+        return features, (last[0], context), None
 
     def project(self, features: Tensor) -> Tensor:
         logits: Tensor = self.output(features)  # (..., V)
         return logits
 
 
-class ClassicDotAttention(Seq2Seq):
-    """The same, but each decoder state also looks back at every encoder state."""
+class ClassicDotAttention(ClassicEncoderDecoder):
+    """The same layers, but each step makes its own context from all the encoder's states."""
 
-    def __init__(self, source_size: int, target_size: int, width: int = 128) -> None:
-        super().__init__()
-        self.source_embedding = nn.Embedding(source_size, width)
-        self.encoder = nn.GRU(width, width, batch_first=True)
-        self.target_embedding = nn.Embedding(target_size, width)
-        self.decoder = nn.GRU(width, width, batch_first=True)
-        self.combine = nn.Linear(2 * width, width)
-        self.output = nn.Linear(width, target_size)
-
-    def encode(self, source: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def encode(self, source: Tensor) -> State:
         memory, _ = self.encoder(self.source_embedding(source))  # (B, S, D)
         return last_state(memory, source), memory, source != PAD
 
@@ -52,20 +48,13 @@ class ClassicDotAttention(Seq2Seq):
         scores: Tensor = queries @ keys.mT / keys.shape[-1] ** 0.5
         return scores
 
-    def decode(
-        self, tokens: Tensor, state: tuple[Tensor, Tensor, Tensor]
-    ) -> tuple[Tensor, tuple[Tensor, Tensor, Tensor], Tensor]:
+    def decode(self, tokens: Tensor, state: State) -> tuple[Tensor, State, Tensor]:
         hidden, memory, mask = state
-        states, _ = self.decoder(self.target_embedding(tokens), hidden[None])  # (B, T, D)
-        scores = self.score(states, memory).masked_fill(~mask[:, None], -torch.inf)
+        outputs, last = self.decoder(self.target_embedding(tokens), hidden[None])  # (B, T, D)
+        scores = self.score(outputs, memory).masked_fill(~mask[:, None], -torch.inf)
         weights = scores.softmax(dim=-1)  # (B, T, S)
-        context = weights @ memory  # (B, T, D)
-        features = torch.tanh(self.combine(torch.cat([states, context], dim=-1)))
-        return features, (states[:, -1].contiguous(), memory, mask), weights
-
-    def project(self, features: Tensor) -> Tensor:
-        logits: Tensor = self.output(features)  # (..., V)
-        return logits
+        features = torch.cat([outputs, weights @ memory], dim=-1)  # (B, T, 2D)
+        return features, (last[0], memory, mask), weights
 
 
 class ClassicAdditiveAttention(ClassicDotAttention):
@@ -73,12 +62,12 @@ class ClassicAdditiveAttention(ClassicDotAttention):
 
     def __init__(self, source_size: int, target_size: int, width: int = 128) -> None:
         super().__init__(source_size, target_size, width)
-        self.query = nn.Linear(width, width)
-        self.key = nn.Linear(width, width, bias=False)
-        self.energy = nn.Linear(width, 1, bias=False)
+        self.query = nn.Linear(width, width // 4)
+        self.key = nn.Linear(width, width // 4, bias=False)
+        self.energy = nn.Linear(width // 4, 1, bias=False)
 
     def score(self, queries: Tensor, keys: Tensor) -> Tensor:
-        pairs = self.query(queries)[:, :, None] + self.key(keys)[:, None]  # (B, T, S, D)
+        pairs = self.query(queries)[:, :, None] + self.key(keys)[:, None]  # (B, T, S, D/4)
         scores: Tensor = self.energy(torch.tanh(pairs))[..., 0]
         return scores
 

@@ -30,10 +30,10 @@ MODELS: dict[str, dict[str | None, type[nn.Module]]] = {
     "transformer": {None: Transformer},
 }
 LANGUAGE_MODELS: dict[str, dict[str | None, type[nn.Module]]] = {"gru": {None: LanguageModel}}
+_FAMILIES = {Transformer: "transformer", classic.ClassicEncoderDecoder: "classic"}
 # What a preset gives to each of our constructors, and so to any class that inherits one.
 _SHAPES: dict[object, tuple[str, ...]] = {
     classic.ClassicEncoderDecoder.__init__: ("width",),
-    classic.ClassicDotAttention.__init__: ("width",),
     classic.ClassicAdditiveAttention.__init__: ("width",),
     tuned_gru.EncoderDecoder.__init__: ("width", "layers", "dropout", "bidirectional"),
     Transformer.__init__: ("width", "layers", "dropout", "heads"),
@@ -82,10 +82,9 @@ def configure(
     else:
         taken = _SHAPES.get(kind.__init__) or [*settings, *_required(kind)]
         ignored |= {name: f"{kind.__name__} has none" for name in SHAPE if name not in taken}
-    transformer = issubclass(kind, Transformer) or (
-        isinstance(model, nn.Module) and isinstance(members_of(model)[0], Transformer)
-    )
-    values = preset_values(preset, transformer, synthetic) | (usual or {}) | values
+    member = type(members_of(model)[0]) if isinstance(model, nn.Module) else kind
+    family = next((name for base, name in _FAMILIES.items() if issubclass(member, base)), None)
+    values = preset_values(preset, family, synthetic) | (usual or {}) | values
     if "epochs" in settings:  # the preset's bounds are for its own
         del values["min_steps"], values["max_steps"]
     values = bearing_on(Config(**values | settings), settings, own_loss, ignored)

@@ -81,20 +81,29 @@ PRESETS: dict[str, dict[str, Any]] = {
         "label_smoothing": 0.1, "validations": 15,
     },
 }  # fmt: skip
-TRANSFORMER_CHANGES: dict[str, dict[str, Any]] = {
-    "quick": {"matrix_rate": 0.02},
-    "lesson": {"width": 144, "layers": 2},
-    "best": {"width": 192, "dropout": 0.12, "epochs": 21},
+_PLAIN = {"optimizer": "adam", "label_smoothing": 0.0, "batch_tokens": 1000}
+# What each family of models changes in them. The classic ones train as the lessons train them.
+CHANGES: dict[str, dict[str, dict[str, Any]]] = {
+    "transformer": {
+        "quick": {"matrix_rate": 0.02},
+        "lesson": {"width": 144, "layers": 2},
+        "best": {"width": 192, "dropout": 0.12, "epochs": 21},
+    },
+    "classic": {
+        "quick": _PLAIN,
+        "lesson": _PLAIN | {"width": 128, "epochs": 4},
+        "best": _PLAIN | {"width": 192, "epochs": 6, "learning_rate": 0.007},
+    },
 }
 SYNTHETIC_SHARE = 0.2  # the phrasebook is so regular that it is learned in far fewer epochs
 
 
-def preset_values(preset: str, transformer: bool, synthetic: bool) -> dict[str, Any]:
+def preset_values(preset: str, family: str | None, synthetic: bool) -> dict[str, Any]:
     """A value for every setting, fitted to the model and the corpus."""
     if preset not in PRESETS:
         raise unknown("preset", preset, list(PRESETS))
     values = dict(Config(preset=preset, **SHAPE)) | PRESETS[preset]
-    values |= TRANSFORMER_CHANGES[preset] if transformer else {}
+    values |= CHANGES[family][preset] if family else {}
     values["epochs"] *= SYNTHETIC_SHARE if synthetic else 1
     return values
 
