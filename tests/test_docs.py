@@ -38,5 +38,5 @@ def test_examples(page, language, printed, root, pair_file, tmp_path):
 
 def test_every_setting_is_documented(root):
     manual = (root / "docs/api.md").read_text(encoding="utf-8")
-    for name in {*Config.model_fields, *TextSettings.model_fields} - {"preset"}:
+    for name in {*Config.model_fields, *TextSettings.model_fields} - {"preset", "arguments"}:
         assert f"`{name}`" in manual

@@ -163,7 +163,7 @@ def test_the_seed_decides_the_weights(data, tiny):
         {"model": "transformer"},
         {"members": 2},
         {"model": "classic", "learning_rate": 0.03},
-        {"model": "classic-attention", "attention": "additive", "optimizer": "muon"},
+        {"model": "classic-attention", "attention": "additive", "learning_rate": 0.03},
         {"fast": False},
     ],
 )
