@@ -2,7 +2,6 @@
 
 import random
 import re
-from collections import defaultdict
 from functools import cache
 from itertools import product
 from typing import NamedTuple
@@ -27,39 +26,53 @@ class Tree(NamedTuple):
     children: dict[str, "Tree"]
 
 
+Grammar = dict[str, list[Rule]]
+
+
+def _rules(alternatives: list[str], is_word: bool) -> list[Rule]:
+    rules = []
+    for alternative in alternatives:
+        weight, _, text = alternative.rpartition("* ")
+        sides = tuple(_SYMBOL.findall(side) for side in text.split("|"))
+        if "{" not in text and "#" not in text:
+            sides = tuple([("", "", s[2], "1") for s in side] for side in sides)
+        rules += [Rule(sides, is_word)] * int(weight or 1)
+    return rules
+
+
 @cache
-def _grammar() -> dict[str, list[Rule]]:
-    grammar: dict[str, list[Rule]] = defaultdict(list)
-    for section, lists in shipped("phrasebook").items():
-        for name, alternatives in lists.items():
-            for alternative in alternatives:
-                weight, _, text = alternative.rpartition("* ")
-                sides = tuple(_SYMBOL.findall(side) for side in text.split("|"))
-                if "{" not in text and "#" not in text:
-                    sides = tuple([("", "", s[2], "1") for s in side] for side in sides)
-                grammar[name] += [Rule(sides, section == "words")] * int(weight or 1)
-    return dict(grammar)
+def _grammar(first_edition: bool = False) -> Grammar:
+    files = ["phrasebook", "phrasebook-1"] if first_edition else ["phrasebook"]
+    return {
+        name: _rules(alternatives, section == "words")
+        for file in files
+        for section, lists in shipped(file).items()
+        for name, alternatives in lists.items()
+    }
 
 
-def _draw(name: str, rng: random.Random, words: list[str]) -> Tree:
-    rules = _grammar()[name.rstrip("0123456789")]
+def _draw(grammar: Grammar, name: str, rng: random.Random, words: list[str]) -> Tree:
+    rules = grammar[name.rstrip("0123456789")]
     rule = rules[int(rng.random() * len(rules))]  # only random() is stable across Pythons
     if rule.is_word:
         words.append(rule.sides[CHINESE][0][2])
-    slots = [slot for slot, *_ in rule.sides[ENGLISH] if slot]
-    return Tree(rule, {slot: _draw(slot, rng, words) for slot in slots})
+    slots = dict.fromkeys(slot for slot, *_ in rule.sides[ENGLISH] if slot)
+    return Tree(rule, {slot: _draw(grammar, slot, rng, words) for slot in slots})
 
 
-def _render(tree: Tree, side: int, form: str = "") -> list[tuple[str, object]]:
+def _render(tree: Tree, side: int, form: str = "", path: str = "") -> list[tuple[str, object]]:
     """Tokens, each with the link that it shares with its translation, or None."""
     tokens: list[tuple[str, object]] = []
+    used: list[tuple[str, str]] = []
     for slot, wanted, text, link in tree.rule.sides[side]:
         if slot:
-            tokens += _render(tree.children[slot], side, form if wanted == "*" else wanted)
+            below = f"{path}/{slot}.{used.count((slot, wanted))}"  # each mention has its own links
+            used.append((slot, wanted))
+            tokens += _render(tree.children[slot], side, form if wanted == "*" else wanted, below)
         else:
             text = text.split("/")[_FORMS[form]] if "/" in text else text
             for token in text.split("_") if side == ENGLISH else text:
-                tokens.append((token, (id(tree), link) if link else None))
+                tokens.append((token, (path, link) if link else None))
     return tokens
 
 
@@ -73,13 +86,13 @@ def _pair(tree: Tree, line: int) -> Pair:
 
 
 @cache
-def phrasebook(size: int = 20_000, seed: int = 0) -> Corpus:
+def phrasebook(size: int = 20_000, seed: int = 0, first_edition: bool = False) -> Corpus:
     """Distinct English-Chinese pairs. Punctuation and words with no counterpart are unaligned."""
-    rng = random.Random(seed)
+    grammar, rng = _grammar(first_edition), random.Random(seed)
     pairs: dict[str, Pair] = {}
     while len(pairs) < size:
         words: list[str] = []
-        tree = _draw("sentence", rng, words)
+        tree = _draw(grammar, "sentence", rng, words)
         if len(set(words)) == len(words):  # nobody meets themself
             pair = _pair(tree, len(pairs) + 1)
             pairs.setdefault(pair.source, pair)

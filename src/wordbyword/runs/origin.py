@@ -8,6 +8,7 @@ from wordbyword.corpora.catalogue import PAIRS
 from wordbyword.corpora.columns import Columns
 from wordbyword.corpora.corpus import Corpus
 from wordbyword.corpora.pair_file import Paths, as_paths, read_pairs
+from wordbyword.corpora.phrasebook import phrasebook
 from wordbyword.errors import WordByWordError
 from wordbyword.runs import version_1
 
@@ -51,6 +52,8 @@ def _ways_to_read(
     place = moved_to or origin["files"] or origin["name"]
     if isinstance(place, str) and place in PAIRS:
         yield PAIRS[place]
+        if place == "phrasebook":
+            yield lambda: phrasebook(first_edition=True)
         return
     if not (moved_to or origin["files"]):
         raise WordByWordError(f"{origin['name']} came from no file: name one with --data FILE")
