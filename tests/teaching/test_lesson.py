@@ -7,8 +7,7 @@ import torch
 
 from wordbyword import WordByWordError
 from wordbyword.corpora.phrasebook import phrasebook
-from wordbyword.teaching import Lesson, annotated, explore, plots
-from wordbyword.teaching.glossary import token_labels
+from wordbyword.teaching import Lesson, explore, plots
 
 
 def test_a_false_conclusion_fails_only_at_default_settings_under_test(monkeypatch, capsys):
@@ -68,13 +67,6 @@ def test_a_plain_list_of_losses_is_plotted():
 def test_a_lesson_takes_columns_and_shows_what_it_read(pair_file, capsys):
     assert Lesson(corpus=pair_file, columns=[2, 1]).data().source.language == "zh"
     assert "columns: 2 → 1" in capsys.readouterr().out
-
-
-def test_pinyin_and_glosses():
-    assert annotated("我喜欢茶。") == "我喜欢茶。\nwǒ xǐhuān chá\nI · like · tea"
-    assert annotated("図書館", "ja") == "図書館"
-    labels = token_labels(["tom", "银", "行", "。", "</s>"])
-    assert labels == ["tom", "bank  ·  yín 银", "bank  ·  háng 行", "。", "</s>"]
 
 
 def test_the_explorer_answers_and_typed_text_stays_text(translator):

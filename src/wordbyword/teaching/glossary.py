@@ -1,55 +1,52 @@
 """Pinyin and rough English for readers who know no Chinese."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
-from functools import cache
+from itertools import groupby, islice
 
-import regex
-from pypinyin import pinyin
+from wordbyword.teaching.reading import HAN, read
 
-from wordbyword.corpora.phrasebook import phrasebook_glosses
-from wordbyword.resources import shipped
-
-_HAN = regex.compile(r"\p{Han}")
+_TONE_MARKS = {"1": "\u0304", "2": "\u0301", "3": "\u030c", "4": "\u0300"}
+_MARKED_VOWEL = re.compile(r"[ae]|o(?=u)|[iouü](?![aeiouü])")
 
 
-@cache
-def _glosses() -> dict[str, str]:
-    return {**phrasebook_glosses(), **shipped("probes")["glosses"]}
-
-
-@cache
-def _word_pattern() -> str:
-    known = "|".join(sorted(_glosses(), key=len, reverse=True))
-    return rf"(?s){known}|."
-
-
-def _words(text: str) -> list[tuple[str, list[str]]]:
-    """The longest words that have a gloss, and otherwise single characters, with their sounds."""
-    # The whole text goes to pypinyin, since a character's sound can depend on its neighbours.
-    sounds = iter(pinyin(text, errors=list))  # type: ignore[arg-type]
-    words = regex.findall(_word_pattern(), text)
-    return [(word, [next(sounds)[0] for _ in word]) for word in words]
+def _pinyin(syllables: Sequence[str]) -> str:
+    """Numbered syllables as one word: nu:3 er2 is nǚ'ér."""
+    text = ""
+    for syllable in syllables:
+        mark = _TONE_MARKS.get(syllable[-1], "")
+        letters = syllable.rstrip("12345").replace("u:", "ü")
+        text += "'" if text and letters[0] in "aeo" else ""
+        text += _MARKED_VOWEL.sub(rf"\g<0>{mark}", letters, count=1)
+    return unicodedata.normalize("NFC", text)
 
 
 def annotated(sentence: str, language: str = "zh") -> str:
     """A Chinese sentence with its pinyin and word-by-word glosses on two more lines."""
-    if language != "zh" or not _HAN.search(sentence):
+    if language != "zh" or not HAN.search(sentence):
         return sentence
-    words = [(word, sounds) for word, sounds in _words(sentence) if _HAN.match(word)]
-    glosses = " · ".join(_glosses().get(word, "?") for word, _ in words)
-    return "\n".join([sentence, " ".join("".join(sounds) for _, sounds in words), glosses])
+    words = [word for word in read(sentence) if word.gloss]
+    sounds = " ".join(_pinyin(word.syllables) or word.text for word in words)
+    return "\n".join([sentence, sounds, " · ".join(word.gloss for word in words)])
 
 
 def token_labels(tokens: Sequence[str], language: str = "zh") -> list[str]:
-    """Labels for a plot: each Chinese token with its pinyin, and the gloss of its word."""
+    """Labels for a plot: each Chinese token with its pinyin, and the glosses of its words."""
     if language != "zh":
         return list(tokens)
-    notes = ((word, sound) for word, sounds in _words("".join(tokens)) for sound in sounds)
+    words = read("".join(tokens))
+    places = ((n, i) for n, word in enumerate(words) for i in range(len(word.text)))
     labels = []
     for token in tokens:
-        words, sounds = zip(*(next(notes) for _ in token))
-        gloss = f"{_glosses()[words[-1]]}  ·  " if words[-1] in _glosses() else ""
-        labels.append(
-            f"{gloss}{''.join(sounds).lstrip('▁')} {token}" if _HAN.search(token) else token
-        )
+        sounds, glosses = [], []
+        for n, own in groupby(islice(places, len(token)), key=lambda place: place[0]):
+            text, syllables, gloss = words[n]
+            indices = [i for _, i in own]
+            part = slice(indices[0], indices[-1] + 1)
+            if gloss:
+                sounds.append(_pinyin(syllables[part]) or text[part])
+                glosses.append(gloss)
+        label = f"{' '.join(glosses)}  ·  {' '.join(sounds)} {token}"
+        labels.append(label if HAN.search(token) else token)
     return labels
