@@ -15,6 +15,7 @@ from functools import cache
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import numpy as np
 import report
 import torch
 from measure import best_of, run
@@ -22,11 +23,11 @@ from peer import TRIALS, Peer
 
 import wordbyword
 from wordbyword.corpora.download import cache_folder
-from wordbyword.models.bigram import BigramNetwork
+from wordbyword.models.bigram import initial_weights, learned_log_probabilities
 from wordbyword.models.counts import add_k, count_bigrams, kneser_ney, perplexity
 from wordbyword.teaching.plots import attention_map
 from wordbyword.text.monolingual import bigrams, prepare_text
-from wordbyword.training.bigram import train_on_counts, train_per_sentence
+from wordbyword.training.bigram import one_thread, sgd_epoch, train_on_counts
 
 WORK = Path(__file__).resolve().parent.parent / ".benchmarks"
 COMMAND = [sys.executable, "-m", "wordbyword"]
@@ -125,21 +126,26 @@ def decoding():
 def bigram():
     text = prepare_text(wordbyword.load_sentences("brown"))
     size, validation, test = len(text.vocabulary), bigrams(text.validation), bigrams(text.test)
-    network, spent, results = BigramNetwork(size), 0.0, {}
+
+    def fresh():
+        return [w.astype(np.float32) for w in initial_weights(size, 100, np.random.default_rng(0))]
+
+    weights, spent, results = fresh(), 0.0, {}
     shuffled = random.Random(0).sample(text.train, len(text.train))
     for start in range(0, len(shuffled), 1000):
-        part = shuffled[start : start + 1000]
-        spent += best_of(1, lambda n=network, p=part: train_per_sentence(n, p, progress=False))
-        results["sgd"] = {"seconds": spent, "perplexity": perplexity(network.table(), *test)}
+        with one_thread():
+            spent += best_of(1, lambda s=start: sgd_epoch(*weights, shuffled[s : s + 1000], 0.01))
+        table = np.exp(learned_log_probabilities(*weights))
+        results["sgd"] = {"seconds": spent, "perplexity": perplexity(table, *test)}
         if results["sgd"]["perplexity"] <= 61.9:
             results.setdefault("sgd_reached", results["sgd"])
 
     pairs = bigrams(text.train)
-    network, trace, started = BigramNetwork(size), [], time.perf_counter()
+    trace, started = [], time.perf_counter()
     counts, spent = count_bigrams(*pairs, size), 0.0
-    for step in train_on_counts(network, counts):
+    for step, weights in enumerate(train_on_counts(*fresh(), counts), 1):
         spent += time.perf_counter() - started
-        table = network.table()  # scoring is not timed
+        table = np.exp(learned_log_probabilities(*weights))  # scoring is not timed
         trace.append((perplexity(table, *validation), perplexity(table, *test), spent, step))
         if step == 100:
             break

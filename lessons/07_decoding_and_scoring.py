@@ -19,7 +19,10 @@
 # - compute BLEU from scratch, and get the standard tool's number;
 # - put an interval on a score, and find out what the score hides.
 #
-# The lesson runs in about a minute.
+# We need a model to search and to score, and here it does not matter what is inside it. So we use
+# the course's own, which you met in lesson 06's explorer, and `lesson.train` trains it. In the
+# settings, a **preset** fixes its size and how long it trains: `quick` takes seconds, `lesson`
+# about a minute, and `best` many minutes. The whole lesson runs in about two minutes.
 
 # %% tags=["settings"]
 from wordbyword.teaching import Lesson
@@ -39,7 +42,6 @@ import numpy as np
 import sacrebleu
 import torch
 
-from wordbyword.special_tokens import PAD
 from wordbyword.teaching import (
     annotated,
     check,
@@ -94,8 +96,8 @@ def toy_model(path):
 # **Beam search** keeps the $K$ likeliest beginnings, called **beams**. At each step it extends
 # every beam by every token, and keeps the best $K$ of all those. A beam that writes EOS is set
 # aside as finished and keeps its place, so one fewer goes on; the search ends when all $K$ have
-# finished. With $K = 1$ it is greedy decoding. Here is $K = 2$; each box shows the probability
-# of the whole path to it.
+# finished. With $K = 1$ it is greedy decoding. Here is $K = 2$; each box shows the probability of
+# the whole path to it.
 
 # %%
 finished, tree = plain_beam_search(toy_model, width=2)
@@ -103,8 +105,17 @@ diagrams.search_tree(tree)
 print("greedy:", *plain_beam_search(toy_model, width=1)[0][0])
 print("beam 2:", *finished[0])
 
+# %% [markdown]
+# The filled boxes are the ones that were kept. After the first step, "the" is only second, and
+# greedy decoding would have dropped it. At the second step, five extensions compete for two
+# places, and "the cat" comes top. The search is still not sure to find the best sentence, since
+# "one" was never followed up, but it looks a good deal harder.
+#
+# Here is the code. A path is a tuple of tokens, and `tree` is kept only for drawing the picture.
+
 # %%
 show_source(plain_beam_search)
+
 
 # %% [markdown]
 # The course's real search does the same for hundreds of sentences at once, and adds
@@ -112,7 +123,13 @@ show_source(plain_beam_search)
 #
 # ### Exercise: one step of the beam
 #
-# `tensor.topk(k)` gives the $k$ largest entries along the last axis, and their places.
+# Suppose that $K = 2$ and $V = 3$. The two beams have totals of −1 and −2, and their next tokens
+# have the log-probabilities (−3, −1, −2) and (−0.5, −4, −1.5). Adding each beam's total to its
+# own row gives (−4, −2, −3) and (−2.5, −6, −3.5).
+#
+# All six must compete, so we lay them out in one row. `tensor.topk(k)` gives the $k$ largest
+# entries along the last axis, and their places: here −2 at place 1, and −2.5 at place 3. With
+# three tokens to a beam, place 1 is token 1 of beam 0, and place 3 is token 0 of beam 1.
 
 
 # %% tags=["exercise"]
@@ -152,18 +169,21 @@ lesson.conclude(
 )
 
 # %% [markdown]
+# The alternatives mostly share their beginning, and differ in a word or two. They are ranked by
+# the last column, and not by the log-probability itself, for the following reason.
+#
 # ### The length penalty
 #
 # Every token multiplies the probability by a number below 1, so the likeliest sentence tends to
-# be one that stops too soon. Four tokens at 0.5 each give 0.06, and beat eight better ones at
-# 0.7 each, which give 0.058. So finished sentences are ranked by
+# be one that stops too soon. Four tokens at 0.5 each give 0.06, and beat eight better ones at 0.7
+# each, which give 0.058. So finished sentences are ranked by
 #
 # $$
 # \text{score} = \frac{\log P(\text{target} \mid \text{source})}{T^{\,a}}
 # $$
 #
-# where the **length penalty** $a$ is 0 for the raw probability, and 1, our default, for the
-# mean per token. $K$ and $a$ are settings, so we try them on the validation set.
+# where the **length penalty** $a$ is 0 for the raw probability, and 1, our default, for the mean
+# per token. $K$ and $a$ are settings, so we try them on the validation set.
 
 # %%
 held_out, widths = data.pairs.validation, [1, 2, 5, 10]
@@ -193,28 +213,30 @@ lesson.conclude(
 )
 
 # %% [markdown]
+# A width of 1 is greedy decoding, so both lines start from the same point. On Tatoeba most of the
+# gain comes from the first few beams, and the penalty adds to it. The search costs about $K$
+# times as much, which is why a width of 4 or 5 is the usual choice.
+#
 # ### Living with its own mistakes
 #
 # Teacher forcing showed the decoder only true beginnings. In use it reads its own, and one slip
-# leads it where it has never been. This is **exposure bias**. Compare how often token $t$
-# equals the reference's, when the model has read the true tokens before it and when it has read
-# its own.
+# leads it where it has never been. This is **exposure bias**. Compare how often token $t$ equals
+# the reference's, when the model has read the true tokens before it and when it has read its own.
+# We follow the first eight tokens of every validation target that has that many. Each point then
+# rests on the same sentences, and none of them is the easy EOS.
 
 # %%
-sources, targets = zip(*data.validation[:500])
-source, wanted = pad(sources, translator.device), pad(targets, translator.device)
+T = 8
+sources, targets = zip(*[(s, t) for s, t in data.validation if len(t) >= T] or data.validation)
+source, wanted = pad(sources, translator.device), pad([t[:T] for t in targets], translator.device)
 with torch.no_grad():
     forced = translator.model(source, shift(wanted)).argmax(dim=-1)
-T = min(10, wanted.shape[1])
-free = pad(greedy_search(translator.model, source), translator.device)
-free = torch.nn.functional.pad(free, (0, T))  # at least T columns, however little it wrote
+free = pad([ids + [0] * T for ids in greedy_search(translator.model, source)], translator.device)
 
 
 def agreement(written):
-    real = wanted[:, :T] != PAD
-    return np.arange(1, T + 1), (
-        ((written[:, :T] == wanted[:, :T]) & real).sum(0) / real.sum(0)
-    ).cpu()
+    shares = (written[:, : wanted.shape[1]] == wanted).float().mean(dim=0)[:-1]  # less the EOS
+    return np.arange(1, len(shares) + 1), shares.tolist()
 
 
 plots.lines(
@@ -222,42 +244,48 @@ plots.lines(
     xlabel="position t",
     ylabel="share equal to the reference",
     ylim=(0, 1.02),
-    title=data.corpus.name,
+    title=f"{len(sources):,} sentences of {data.corpus.name}",
 )
 
+
 # %% [markdown]
-# The curves start together and then part. Do not put all of that gap down to exposure bias: a
-# *right* translation in other words also disagrees with the reference from its first difference
-# onwards. Matching by position is plainly a poor way to mark a translation. We need a better
-# one.
+# The curves start together, since both have read only SOS. Given the true beginning, the model
+# stays about as accurate all along the sentence. Left to itself, it agrees less and less. Do not
+# put all of that gap down to exposure bias: a *right* translation in other words also disagrees
+# with the reference from its first difference onwards. Matching by position is plainly a poor way
+# to mark a translation. We need a better one.
 #
 # ## BLEU
 #
-# An **n-gram** is a run of $n$ tokens. BLEU asks what share of the n-grams in the
-# **hypothesis** (the model's translation) occur *anywhere* in the reference. That share is the
-# **precision** $p_n$. Unigrams test the choice of words, and longer n-grams test their order.
+# An **n-gram** is a run of $n$ tokens. BLEU asks what share of the n-grams in the **hypothesis**
+# (the model's translation) occur *anywhere* in the reference. That share is the **precision**
+# $p_n$. Unigrams test the choice of words, and longer n-grams test their order.
 #
-# Take the reference "the cat sat on the mat".
+# Take the reference "the cat sat on the mat by the door".
 #
 # | hypothesis | $p_1$ | $p_2$ | $p_3$ | $p_4$ |
 # |---|---|---|---|---|
-# | the cat sat on a mat | 5/6 | 3/5 | 2/4 | 1/3 |
-# | the the the the the the | 2/6 | 0/5 | 0/4 | 0/3 |
+# | the cat sat on a mat by the door | 8/9 | 6/8 | 4/7 | 2/6 |
+# | the the the the the the the the the | 3/9 | 0/8 | 0/7 | 0/6 |
 # | the cat sat on | 4/4 | 3/3 | 2/2 | 1/1 |
 #
-# The last two rows are cheats, and BLEU has a defence against each. An n-gram's matches are
-# **clipped** to the number of times that the reference has it, so six "the"s earn only two. And
-# a hypothesis of length $\ell$ that is shorter than the reference's $r$ pays a **brevity
-# penalty**:
+# The first row is an honest attempt. Its one wrong word spoils one unigram, two bigrams, three
+# trigrams and four 4-grams. The last two rows are cheats, and BLEU has a defence against each. An
+# n-gram's matches are **clipped** to the number of times that the reference has it, so nine
+# "the"s earn only three. And a hypothesis of length $\ell$ that is shorter than the reference's
+# $r$ pays a **brevity penalty**:
 #
 # $$
 # \text{BLEU} = 100 \cdot \min\big(1,\, e^{1 - r/\ell}\big) \cdot (p_1 \, p_2 \, p_3 \,
 # p_4)^{1/4}
 # $$
 #
-# The last row, with its perfect precisions, thus gets $100 \cdot e^{1 - 6/4} = 61$ and not 100.
+# The last row, with its perfect precisions, thus gets $100 \cdot e^{1 - 9/4} = 29$, which is
+# about half of what the honest attempt gets.
 #
 # ### Exercise: clipped matches
+#
+# A `Counter` can count tuples, though not lists, and gives 0 for anything that it has not seen.
 
 
 # %% tags=["exercise"]
@@ -270,40 +298,46 @@ check(clipped_matches)
 
 # %% [markdown]
 # For a test set, the matches, totals and lengths are added up over all the sentences *before*
-# dividing. BLEU is not a mean of sentence scores.
+# dividing. BLEU is not a mean of sentence scores. The rest of it is built on your function, and
+# takes the fourth root by way of logarithms.
 
 # %%
 show_source(bleu)
 
 # %% [markdown]
-# **Predict, then run.** The hypothesis is "thank you ." and so is the reference. What is the
-# BLEU of that one sentence?
+# **Predict, then run.** The hypothesis is "thank you ." and so is the reference. What is the BLEU
+# of that one sentence?
 #
 # <details>
 # <summary>Answer</summary>
 #
-# Zero. Three tokens hold no 4-gram, so there are no 4-gram matches, and the product is 0. BLEU
-# is made for whole test sets.
+# Zero. Three tokens hold no 4-gram, so there are no 4-gram matches, and the product is 0. BLEU is
+# made for whole test sets.
 #
 # </details>
 
 # %%
-reference = ["the", "cat", "sat", "on", "the", "mat"]
-for hypothesis in ["the cat sat on a mat", "the the the the the the", "the cat sat on"]:
-    print(f"{bleu([hypothesis.split()], [reference]):5.1f}  {hypothesis}")
-print(f"{bleu([['thank', 'you', '.']], [['thank', 'you', '.']]):5.1f}  thank you .")
+clipped_matches = yours(clipped_matches)
+reference = "the cat sat on the mat by the door"
+trials = [
+    (h, reference) for h in ["the cat sat on a mat by the door", "the " * 9, "the cat sat on"]
+]
+for hypothesis, truth in [*trials, ("thank you .", "thank you .")]:
+    print(f"{bleu([hypothesis.split()], [truth.split()], clipped_matches):5.1f}  {hypothesis}")
 
 # %% [markdown]
+# The honest attempt beats both cheats, and the perfect short sentence gets nothing.
+#
 # BLEU depends on how text is cut into tokens, so scores compare only if they were cut alike.
-# **sacreBLEU** is the standard tool because it does the cutting itself, and gives a
-# **signature** that says how. Given the same tokens, our function should give its number.
+# **sacreBLEU** is the standard tool because it does the cutting itself, and gives a **signature**
+# that says how. Given the same tokens, our function should give its number.
 
 # %%
 result = translator.evaluate(data.pairs.test)
 report = result.report()
 cut = bleu_metric(data.target.language).tokenizer
 written, expected = result.compared  # both with one spelling of accents and quotation marks
-ours = bleu([cut(h).split() for h in written], [cut(r).split() for r in expected])
+ours = bleu([cut(h).split() for h in written], [cut(r).split() for r in expected], clipped_matches)
 
 print(report["bleu_signature"])
 lesson.conclude(
@@ -312,6 +346,7 @@ lesson.conclude(
     f"Ours is {ours:.4f} and sacreBLEU's is {report['bleu']:.4f}: it smooths an order "
     "that has no matches.",
 )
+
 
 # %% [markdown]
 # ### Bug hunt: calling sacreBLEU
@@ -333,8 +368,8 @@ check(chinese_bleu)
 # ### What BLEU cannot see
 #
 # **chrF** matches n-grams of *characters*, and also asks how much of the reference was covered.
-# It gives part marks for a nearly right word, which matters where words have many forms.
-# Neither score knows what anything means.
+# It gives part marks for a nearly right word, which matters where words have many forms. Neither
+# score knows what anything means.
 
 # %%
 truth = "She did not buy the red hat yesterday."
@@ -353,6 +388,10 @@ table(
 )
 
 # %% [markdown]
+# Both scores much prefer the sentence that says the opposite, because it shares more of the
+# reference's words. They are useful for comparing systems over many sentences, and worthless as a
+# judge of one.
+#
 # ## Is the difference real?
 #
 # A test set is a sample, and another would give another score. The bootstrap imitates taking
@@ -409,8 +448,11 @@ table(
 )
 
 # %% [markdown]
-# Then read some. Run the next cell, and mark each line yourself: wrong, or right in other
-# words?
+# Compare each group with the first row. On Tatoeba, an unknown word, a repeat and an early stop
+# each go with a much lower score, which tells you where to look for improvements. Only a small
+# share of the outputs equal their reference, and yet many of the others are right.
+#
+# So read some. Run the next cell, and mark each line yourself: wrong, or right in other words?
 
 # %% tags=["corpus-rows"]
 language = data.target.language
@@ -452,7 +494,6 @@ snapshot({"attention": translator}, probes[len(probes) // 2].source)
 # need a better model, and there is no shortage of advice on how to get one. Now that we can
 # measure, [lesson 08](08_better_translators.ipynb) puts that advice to the test.
 #
-# **Sources.** Papineni, Roukos, Ward and Zhu, *BLEU: a method for automatic evaluation of
-# machine translation* (2002). Koehn, *Statistical significance tests for machine translation
-# evaluation* (2004). Popović, *chrF* (2015). Post, *A call for clarity in reporting BLEU
-# scores* (2018).
+# **Sources.** Papineni, Roukos, Ward and Zhu, *BLEU: a method for automatic evaluation of machine
+# translation* (2002). Koehn, *Statistical significance tests for machine translation evaluation*
+# (2004). Popović, *chrF* (2015). Post, *A call for clarity in reporting BLEU scores* (2018).

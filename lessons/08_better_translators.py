@@ -15,6 +15,7 @@
 # pre-training, dropout. We shall try them, one at a time, and report whatever happens. You will
 # be able to
 #
+# - say how the course's own model differs from yours;
 # - design a comparison that can tell an effect from luck;
 # - use each of those five, and say what it is meant to do;
 # - read a null result for what it is.
@@ -36,6 +37,7 @@ size = "quick"  # the preset of every run here; "lesson" takes three times as lo
 import numpy as np
 import torch
 
+from wordbyword.special_tokens import PAD
 from wordbyword.teaching import check, hint, plots, show_source, solution, table
 from wordbyword.text.dataset import prepare
 from wordbyword.training.pretraining import pretrain_encoder
@@ -43,11 +45,53 @@ from wordbyword.training.vectors import file_vectors, language_model_vectors, mi
 
 data = lesson.data(subwords=0)  # whole words in every run, however little data it gets
 
+
+# %% [markdown]
+# ## The course's own model
+#
+# Our baseline is the model that `lesson.train` makes. It is your attention model of lesson 06,
+# with these refinements to the network:
+#
+# - The encoder is **bidirectional**. One GRU reads from the left and another from the right, and
+#   each fills half of the vector, so that $m_s$ describes word $s$ in the light of the whole
+#   sentence.
+# - The word's own embedding is added back to $m_s$. Such a shortcut round a layer is called a
+#   **residual connection**.
+# - The state and the context are mixed by a linear layer, and then rescaled to a standard size by
+#   **layer normalisation**.
+# - The output layer has no matrix of its own. It uses the target embedding table, so each token
+#   has one vector for both reading and writing. These are **tied weights**.
+#
+# And these to the training:
+#
+# - The learning rate **warms up** from zero over the first few steps, before it falls.
+# - **Weight decay** pulls the weights gently towards zero, against overfitting.
+# - **Label smoothing** aims at 0.8 for the true token, and spreads the rest evenly, which
+#   discourages overconfidence.
+# - Embeddings move by Adam, and the other matrices by **Muon**, an optimiser that evens out the
+#   step across a matrix's directions much as Adam does across single weights.
+#
+# The first of those has a trap in it. The GRU that reads from the left meets padding only after
+# the real words, where it can do no harm. The other must be made to do the same.
+#
+# ### Bug hunt: reading backwards
+#
+# `tensor.flip(axis)` reverses the order along one axis.
+
+
+# %% tags=["exercise"]
+def reverse_sentences(ids):
+    """Reverse each sentence of a padded batch (B, S), for the GRU that reads from the right."""
+    return ids.flip(1)
+
+
+check(reverse_sentences)
+
 # %% [markdown]
 # ## The rules
 #
-# 1. **One baseline, one change.** The baseline is lesson 06's attention model at the `quick`
-#    size. Every run takes the same number of steps.
+# 1. **One baseline, one change.** The baseline is that model at the `quick` size. Every run takes
+#    the same number of steps.
 # 2. **Validation only.** We are making choices, so the test set stays shut.
 # 3. **An interval on every difference,** from lesson 07's paired bootstrap.
 #
@@ -72,9 +116,9 @@ def experiment(name, data=data, **change):
 # %% [markdown]
 # ### Exercise: the paired bootstrap
 #
-# Here it is for a simpler score, a mean of marks. If system `a` gets (2, 9, 4) on three
-# sentences and `b` gets (3, 10, 5), each mean varies widely from draw to draw, and yet the
-# difference is 1 in every draw.
+# Here it is for a simpler score, a mean of marks. If system `a` gets (2, 9, 4) on three sentences
+# and `b` gets (3, 10, 5), each mean varies widely from draw to draw, and yet the difference is 1
+# in every draw.
 
 
 # %% tags=["exercise"]
@@ -91,35 +135,36 @@ check(paired_differences)
 # %% [markdown]
 # ## First, change nothing
 #
-# **Predict, then run.** We train the baseline again, with another seed. Will the interval for
-# its "gain" contain zero?
+# **Predict, then run.** We train the baseline again, with another seed. Will the interval for its
+# "gain" contain zero?
 #
 # <details>
 # <summary>Answer</summary>
 #
-# Often, but there is no promise. The bootstrap covers the luck of the *validation sentences*.
-# It knows nothing of the luck of *training*: the first weights, and the order of the batches.
-# This run gives us a rough yardstick for that.
+# Often, but there is no promise. The bootstrap covers the luck of the *validation sentences*. It
+# knows nothing of the luck of *training*: the first weights, and the order of the batches. This
+# run gives us a rough yardstick for that.
 #
 # </details>
 
 # %%
 experiment("another seed", seed=lesson.seed + 1)
+
 # %% [markdown]
 # ## More layers
 #
-# A second layer reads the first one's outputs as its inputs, in both the encoder and the
-# decoder. The decoder then attends twice for each token, and its second GRU can remember what
-# the first look found. The cost is more weights to learn from the same data, and more time for
-# each step.
+# A second layer reads the first one's outputs as its inputs, in both the encoder and the decoder.
+# The decoder then attends twice for each token, and its second GRU can remember what the first
+# look found. The cost is more weights to learn from the same data, and more time for each step.
 
 # %%
 experiment("two layers", layers=2)
+
 # %% [markdown]
 # ## More data
 #
-# We cannot conjure more pairs, but we can take some away and see which way the curve is
-# heading. With the steps held equal, a smaller set is just gone through more often.
+# We cannot conjure more pairs, but we can take some away and see which way the curve is heading.
+# With the steps held equal, a smaller set is just gone through more often.
 
 # %%
 everything = len(data.train)
@@ -140,17 +185,18 @@ plots.lines(
     title=f"A learning curve, at {steps} steps",
 )
 
+
 # %% [markdown]
-# The curve may flatten at the right for a reason that has nothing to do with the data's worth:
-# in so few steps, the model has barely time to see the full set.
+# The curve may flatten at the right for a reason that has nothing to do with the data's worth: in
+# so few steps, the model has barely time to see the full set.
 #
 # ## Dropout
 #
 # The model with an eighth of the data goes through it many times, and overfits. **Dropout**
-# fights that. In training it sets each number of a layer's input to zero with probability $p$,
-# so that no feature can rely on another, and it scales the rest by $1 / (1 - p)$ to keep their
-# expected sum. With $p = 0.5$, the vector $(1, 2, 3, 4)$ might become $(2, 0, 0, 8)$. In
-# scoring it does nothing.
+# fights that. In training it sets each number of a layer's input to zero with probability $p$, so
+# that no feature can rely on another, and it scales the rest by $1 / (1 - p)$ to keep their
+# expected sum. With $p = 0.5$, the vector $(1, 2, 3, 4)$ might become $(2, 0, 0, 8)$. In scoring
+# it does nothing.
 #
 # ### Bug hunt: dropout
 
@@ -193,9 +239,9 @@ lesson.conclude(
 # %% [markdown]
 # ## Pretrained word vectors
 #
-# Translated text is scarce, and plain text is not. A language model learns from plain text
-# which words are alike, as we saw in lesson 02. So we can train lesson 03's model on Brown, and
-# start the translator's source embedding from its table in place of random numbers.
+# Translated text is scarce, and plain text is not. A language model learns from plain text which
+# words are alike, as we saw in lesson 02. So we can train lesson 03's model on Brown, and start
+# the translator's source embedding from its table in place of random numbers.
 #
 # Brown is English. If you have changed the source language, this experiment and the next have
 # little to work with. On the phrasebook, the "separate" text is its own English side, which
@@ -210,10 +256,11 @@ vectors = language_model_vectors(
 # Or: vectors = minilm_vectors(data.source.vocabulary), after pip install ".[vectors]"
 print(f"vectors for {len(vectors):,} of {len(data.source.vocabulary):,} source tokens")
 
+
 # %% [markdown]
 # Likeness of vectors is measured by the **cosine** of the angle between them,
-# $a \cdot b \,/\, (\lVert a \rVert \, \lVert b \rVert)$. It is 1 for the same direction and 0
-# for a right angle.
+# $a \cdot b \,/\, (\lVert a \rVert \, \lVert b \rVert)$. It is 1 for the same direction and 0 for
+# a right angle.
 #
 # ### Exercise: the nearest word
 
@@ -243,28 +290,30 @@ table(
     ],
 )
 experiment("pretrained vectors", vectors=vectors)
+
 # %% [markdown]
-# Look at those neighbours with a translator's eye. A language model puts together words that
-# fit the same *slot*, such as "three" and "four". Those are just the words that a translator
-# must keep apart.
+# Look at those neighbours with a translator's eye. A language model puts together words that fit
+# the same *slot*, such as "three" and "four". Those are just the words that a translator must
+# keep apart.
 #
 # ## Pre-training the encoder
 #
-# Why stop at the embedding? An **autoencoder** is an encoder-decoder that is trained to write
-# out its own input. It needs no translations, and to succeed, its encoder must learn to pack
-# English into vectors. We train one on Brown, throw its decoder away, and give the encoder to
-# the translator. Note that this run gets twice the computing of the baseline.
+# Why stop at the embedding? An **autoencoder** is an encoder-decoder that is trained to write out
+# its own input. It needs no translations, and to succeed, its encoder must learn to pack English
+# into vectors. We train one on Brown, throw its decoder away, and give the encoder to the
+# translator. Note that this run gets twice the computing of the baseline.
 
 # %%
 show_source(pretrain_encoder)
 
 # %%
 experiment("autoencoder pre-training", pretrain_on=english)
+
 # %% [markdown]
 # ## Last, just train for longer
 #
-# This breaks rule 1 on purpose. The extra layer, the word vectors and the pre-training each
-# cost extra time, so they should be measured against the plainest way of spending it.
+# This breaks rule 1 on purpose. The extra layer, the word vectors and the pre-training each cost
+# extra time, so they should be measured against the plainest way of spending it.
 
 # %%
 longer = lesson.train(data, preset=size, steps=2 * steps)
@@ -302,23 +351,22 @@ lesson.conclude(
 #
 # - "No effect shown" does not mean "no effect". It means that any effect is too small for this
 #   many sentences and one seed to reveal.
-# - Try twenty useless changes, and one will probably clear a 95% interval. Confirm a winner
-#   with new seeds, and then once on the test set.
-# - Each verdict holds *at this budget*, with settings that were tuned for the baseline. Depth
-#   and dropout need time to pay: the `best` preset, which trains for many minutes, uses both.
-#   It also averages three models, which is called an **ensemble**: try `members=3`.
+# - Try twenty useless changes, and one will probably clear a 95% interval. Confirm a winner with
+#   new seeds, and then once on the test set.
+# - Each verdict holds *at this budget*, with settings that were tuned for the baseline. Depth and
+#   dropout need time to pay: the `best` preset, which trains for many minutes, uses both. It also
+#   averages three models, which is called an **ensemble**: try `members=3`.
 #
 # ## Recap
 #
 # - Change one thing, hold the steps equal, and measure the luck before you believe a gain.
-# - A remedy works only where its disease is present. Dropout cures overfitting, and nothing
-#   else.
+# - A remedy works only where its disease is present. Dropout cures overfitting, and nothing else.
 # - Compare any clever use of time with simply training for longer.
 #
-# **What is still wrong.** Whatever we add, a GRU reads one token after another, so it cannot
-# use a machine that could work on them all at once. Attention has no such limit.
-# [Lesson 09](09_transformer.ipynb) asks whether we need the GRU at all.
+# **What is still wrong.** Whatever we add, a GRU reads one token after another, so it cannot use
+# a machine that could work on them all at once. Attention has no such limit. [Lesson
+# 09](09_transformer.ipynb) asks whether we need the GRU at all.
 #
-# **Sources.** Srivastava, Hinton, Krizhevsky, Sutskever and Salakhutdinov, *Dropout* (2014).
-# Dai and Le, *Semi-supervised sequence learning* (2015). Pennington, Socher and Manning,
-# *GloVe* (2014).
+# **Sources.** Srivastava, Hinton, Krizhevsky, Sutskever and Salakhutdinov, *Dropout* (2014). Dai
+# and Le, *Semi-supervised sequence learning* (2015). Pennington, Socher and Manning, *GloVe*
+# (2014).

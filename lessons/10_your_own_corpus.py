@@ -11,8 +11,8 @@
 #
 # **Does it work on my language?**
 #
-# Nothing in our models knows English or Chinese. This lesson goes the whole way from a file to
-# a saved translator and an honest report, with the plain calls that you would use outside the
+# Nothing in our models knows English or Chinese. This lesson goes the whole way from a file to a
+# saved translator and an honest report, with the plain calls that you would use outside the
 # course. To show that nothing was fitted to one direction, it translates from Chinese into
 # English. You will be able to
 #
@@ -20,14 +20,14 @@
 # - choose between words and subwords;
 # - train, save, reload and report, on a CPU or a GPU.
 #
-# The lesson runs in about a minute.
+# The lesson runs in about two minutes.
 
 # %% tags=["settings"]
 from wordbyword.teaching import Lesson
 
 lesson = Lesson(
     corpus="tatoeba",  # or "phrasebook", or the path of your own file
-    reverse=False,  # this lesson turns the corpus round; True turns it back
+    reverse=True,  # from the corpus's second language into its first
     seed=0,
     preset="lesson",  # or "quick", or "best"
     device="auto",
@@ -39,7 +39,7 @@ from collections import Counter
 from pathlib import Path
 
 import wordbyword
-from wordbyword.teaching import check, explore, hint, plots, snapshot, solution, table
+from wordbyword.teaching import check, explore, hint, plots, snapshot, solution, table, yours
 from wordbyword.training.devices import choose_device, choose_precision
 
 scratch = tempfile.TemporaryDirectory()  # deleted when the kernel stops
@@ -59,8 +59,8 @@ folder = Path(scratch.name)
 # <summary>Answer</summary>
 #
 # Three. The header, the empty row and the row with no translation are skipped, and each is
-# reported with its line number. The quotation marks are the spreadsheet's, protecting a comma,
-# so they are removed.
+# reported with its line number. The quotation marks are the spreadsheet's, protecting a comma, so
+# they are removed.
 #
 # </details>
 
@@ -80,15 +80,16 @@ table(["line", "source", "target"], [(pair.line, pair.source, pair.target) for p
 table(["skipped line", "reason"], mine.skipped)
 
 # %% [markdown]
-# Always look before you train. From a terminal, `wordbyword data FILE` prints such a report.
-# Three pairs are of course too few: it takes 100 to make a split, and lesson 08's learning
-# curve shows that it takes thousands to make a translator. So we go on with the corpus in the
-# settings cell, turned round.
+# The first table is what was read, and the second is what was not, with the reason. Always look
+# before you train. From a terminal, `wordbyword data FILE` prints such a report. Three pairs are
+# of course too few: it takes 100 to make a split, and lesson 08's learning curve shows that it
+# takes thousands to make a translator. So we go on with the corpus in the settings cell, where
+# `reverse=True` turns it round.
 
 # %%
-corpus = lesson.data().corpus.reverse()
-by_words = wordbyword.prepare(corpus, script=lesson.script, subwords=0)
-print(by_words)
+by_words = lesson.data(subwords=0)
+corpus = by_words.corpus
+
 
 # %% [markdown]
 # The split has changed, because it goes by the source sentence. The rules for spacing, capitals
@@ -97,12 +98,12 @@ print(by_words)
 # ## Subwords
 #
 # English is now the language to be written, and a model cannot write a word that is not in its
-# vocabulary. It is worse in Finnish or Turkish, where one verb has hundreds of forms.
-# Characters would solve that, at the price of very long sequences.
+# vocabulary. It is worse in Finnish or Turkish, where one verb has hundreds of forms. Characters
+# would solve that, at the price of very long sequences.
 #
-# **Byte-pair encoding** (BPE) finds a middle way. Start from characters. Find the commonest
-# pair of neighbouring pieces, merge it into one piece, and repeat. Common words end up whole,
-# and rare ones are spelled from parts.
+# **Byte-pair encoding** (BPE) finds a middle way. Start from characters. Find the commonest pair
+# of neighbouring pieces, merge it into one piece, and repeat. Common words end up whole, and rare
+# ones are spelled from parts.
 #
 # Suppose that "low" occurs 5 times, "slow" 2 times and "lot" 3 times. The pair (l, o) occurs 10
 # times and (o, w) 7 times, so "lo" is the first merge. Then (lo, w) has 7, and "low" is the
@@ -119,8 +120,11 @@ def pair_counts(word_counts):
 
 check(pair_counts)
 
+
 # %% [markdown]
 # ### Exercise: merge a pair
+#
+# Go from left to right. With the pair (a, a), the pieces a, a, a become aa, a.
 
 
 # %% tags=["exercise"]
@@ -132,12 +136,29 @@ def merge(pieces, pair):
 check(merge)
 
 # %% [markdown]
-# Those two functions in a loop are the whole algorithm. The SentencePiece library runs it fast.
-# It writes the space before a word as "▁", so that pieces can be joined again with no rules at
-# all.
+# Those two functions in a loop are the whole algorithm. Here are yours, at work on the words of
+# the target side.
+
+# %%
+pair_counts, merge = yours(pair_counts, merge)
+words = Counter(w for pair in by_words.pairs.train for w in by_words.target.tokens(pair.target))
+spelled, learned = {tuple(word): count for word, count in words.items()}, []
+
+while len(learned) < 30 and (counts := pair_counts(spelled)):
+    commonest = max(counts, key=counts.get)
+    spelled = {tuple(merge(list(pieces), commonest)): n for pieces, n in spelled.items()}
+    learned.append("+".join(commonest))
+print(*learned or ["Every token is a single character already."], sep="  ")
+
+# %% [markdown]
+# In English the first merges are pairs of letters such as t+h, and within thirty there are whole
+# words and endings. Nobody told it what a word or an ending is.
 #
-# **Predict, then run.** With more merges, what happens to the vocabulary, and what to the
-# length of a sentence?
+# The SentencePiece library runs the same algorithm fast. It writes the space before a word as
+# "▁", so that pieces can be joined again with no rules at all.
+#
+# **Predict, then run.** With more merges, what happens to the vocabulary, and what to the length
+# of a sentence?
 #
 # <details>
 # <summary>Answer</summary>
@@ -150,7 +171,9 @@ check(merge)
 # %%
 merges = [100, 500, 2000]
 by_pieces = {n: wordbyword.prepare(corpus, script=lesson.script, subwords=n) for n in merges}
-example = "The librarians were unhappily repainting."
+held_out = {w for pair in by_words.pairs.validation for w in by_words.target.tokens(pair.target)}
+example = " ".join(sorted(held_out - set(words), key=lambda word: (-len(word), word))[:3])
+print("The longest validation words that training never showed:", example or "there are none")
 
 
 def summary(name, data):
@@ -165,12 +188,14 @@ table(
 )
 
 # %% [markdown]
-# Subwords can spell any word whose characters were seen in training. Whether they raise the
-# score is a question for lesson 08's method. Both models are scored on whole sentences against
-# the same references, so the different vocabularies do not spoil the comparison, as they would
-# for perplexity. (If you do not set `subwords`, `prepare` makes a rougher choice for you. It
-# uses them for a language in which many validation sentences need a word that training never
-# showed.)
+# In the last row those words are simply lost. With subwords they can all be spelled, from fewer
+# and longer pieces as the merges go up, and the price is a few more tokens in each sentence.
+#
+# Subwords can spell any word whose characters were seen in training. Whether they raise the score
+# is a question for lesson 08's method. Both models are scored on whole sentences against the same
+# references, so the different vocabularies do not spoil the comparison, as they would for
+# perplexity. (If you do not set `subwords`, `prepare` makes a rougher choice for you. It uses
+# them for a language in which many validation sentences need a word that training never showed.)
 
 # %%
 run = {"seed": lesson.seed, "device": lesson.device}
@@ -181,15 +206,19 @@ trials = {
 }
 gain = trials["subwords"].gain_over(trials["words"])
 choice = "subwords" if gain.low > 0 else "words"
+finding = "That is a clear loss" if gain.high < 0 else "This validation set cannot tell them apart"
 lesson.conclude(
     gain.low > 0,
     f"On {corpus.name}, subwords gain {gain} BLEU, so we use them.",
-    f"On {corpus.name}, subwords change BLEU by {gain}. That is no clear gain, so we keep "
-    "whole words.",
+    f"On {corpus.name}, subwords change BLEU by {gain}. {finding}, so we keep whole words.",
     certain=False,
 )
 
 # %% [markdown]
+# Subwords pay where unknown words are common. In everyday English they are rare, and in so short
+# a run the longer sequences can cost more than the spelling gains. For Finnish or Turkish, expect
+# another answer.
+#
 # ## Train and save
 #
 # With `out`, the run is saved as it goes. If you press stop, or the machine dies,
@@ -206,6 +235,8 @@ print(translator)
 plots.training_curves({"attention": translator.history}, corpus.name)
 
 # %% [markdown]
+# The dots are the validation loss, and the run was saved at each of them.
+#
 # A **run** is a folder. Weights alone would be useless, because nobody could say which token is
 # id 417. So it also holds the vocabularies, the text settings, the config and a fingerprint of
 # the corpus. To keep one, give `out` a folder of your own: this one is temporary.
@@ -226,7 +257,11 @@ lesson.conclude(
 )
 lesson.show_translations(data, {"the model": reloaded}, beam=5)
 
+
 # %% [markdown]
+# For once you can judge the translations without glosses. Notice how fluent they are even where
+# they are wrong.
+#
 # ### Bug hunt: how long may a translation be?
 #
 # People will give a saved model longer sentences than it was trained on.
@@ -244,9 +279,9 @@ check(output_limit)
 # ### On a GPU
 #
 # `device="auto"` uses an NVIDIA GPU if PyTorch can see one. The loop is the same. The corpus is
-# moved to the GPU once, and the matrix products are done in 16-bit numbers where the hardware
-# is built for them, while the weights stay in 32 bits. This is **mixed precision**. A run that
-# was trained on one kind of device loads on the other.
+# moved to the GPU once, and the matrix products are done in 16-bit numbers where the hardware is
+# built for them, while the weights stay in 32 bits. This is **mixed precision**. A run that was
+# trained on one kind of device loads on the other.
 
 # %%
 device = choose_device(lesson.device)
@@ -261,6 +296,7 @@ print(f"This run used {device}, with products in {choose_precision('auto', devic
 # %%
 result = reloaded.evaluate(data.pairs.test, beam=5)
 table(["", "value"], [*result.report().items(), ("95% interval", result.interval()), ("beam", 5)])
+
 
 # %% [markdown]
 # BLEU over English words and BLEU over Chinese characters are different scales. Do not compare
@@ -292,8 +328,8 @@ check(fair_test)
 #
 # ## Explore
 #
-# Paste in a sentence from the table above, or type your own. A still picture follows, for
-# readers with no kernel.
+# Paste in a sentence from the table above, or type your own. A still picture follows, for readers
+# with no kernel.
 
 # %%
 explore({"your model": reloaded}, sources[0])
@@ -311,9 +347,9 @@ snapshot({"your model": reloaded}, sources[0])
 # **Where this leaves us.** We began by asking how likely the next word is, and never asked
 # anything else. Counting answered from one word of context, the GRU from all the words so far,
 # and attention from another sentence too. Our translator still knows only short, everyday
-# sentences, and it is as fluent when it is wrong as when it is right. The large models are
-# lesson 09's Transformer with far more weights and data, and they share that last fault. You
-# now know how to build one, and how to check it.
+# sentences, and it is as fluent when it is wrong as when it is right. The large models are lesson
+# 09's Transformer with far more weights and data, and they share that last fault. You now know
+# how to build one, and how to check it.
 #
-# **Sources.** Sennrich, Haddow and Birch, *Neural machine translation of rare words with
-# subword units* (2015). Kudo and Richardson, *SentencePiece* (2018).
+# **Sources.** Sennrich, Haddow and Birch, *Neural machine translation of rare words with subword
+# units* (2015). Kudo and Richardson, *SentencePiece* (2018).

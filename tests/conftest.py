@@ -1,4 +1,5 @@
 import http.server
+import runpy
 import socket
 import threading
 from pathlib import Path
@@ -43,6 +44,11 @@ def model(request):
 @pytest.fixture(scope="session")
 def root():
     return Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def answers(root):
+    return runpy.run_path(str(root / "tests/inputs/answers.py"))
 
 
 @pytest.fixture(scope="session")

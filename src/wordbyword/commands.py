@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import wordbyword as api
+from wordbyword.corpora.languages import language_name
 from wordbyword.errors import WordByWordError
 from wordbyword.terminal import printable
 
@@ -194,7 +195,8 @@ def _report(report: dict[str, Any], args: Namespace) -> None:
         _print(json.dumps(report, ensure_ascii=False, indent=2))
     else:
         for name, value in report.items():
-            _print(f"{name}: {' → '.join(value) if name == 'languages' else show(value)}")
+            value = " → ".join(map(language_name, value)) if name == "languages" else value
+            _print(f"{name}: {show(value)}")
 
 
 def _given(args: Namespace, *names: str) -> dict[str, Any]:

@@ -1,6 +1,10 @@
-"""Text from files and users, made safe to print."""
+"""What is printed: progress, and text from files and users, made safe."""
 
 import re
+import sys
+from typing import Any
+
+from tqdm import tqdm
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -8,3 +12,9 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def printable(text: object) -> str:
     """Spell out the characters that a terminal would obey. The spelling is JSON's too."""
     return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", str(text))
+
+
+def progress_bar(*items: Any, **options: Any) -> Any:
+    """A line of text that clears itself. A widget would be broken in a reopened notebook."""
+    stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr  # there, stderr is red
+    return tqdm(*items, file=stream, leave=False, **options)

@@ -30,7 +30,7 @@ def edit(path, old, new):
 
 def test_the_committed_pairs_have_not_drifted(root):
     names = sorted(path.stem for path in root.glob("lessons/[0-9]*.py"))
-    assert len(names) == 10 and names == sorted(p.stem for p in root.glob("notebooks/*.ipynb"))
+    assert len(names) == 13 and names == sorted(p.stem for p in root.glob("notebooks/*.ipynb"))
     for name in names:
         text, notebook = read(root / f"lessons/{name}.py"), read(root / f"notebooks/{name}.ipynb")
         assert content(text) == content(notebook), f"run: wordbyword rebuild {name[:2]}"
@@ -45,7 +45,8 @@ def test_committed_notebooks_were_run_on_real_corpora_and_hold_no_rows(root):
             cell.outputs for cell in cells if "corpus-rows" in cell.metadata.get("tags", [])
         )
         printed = "".join(output.get("text", "") for cell in cells for output in cell.outputs)
-        assert "tatoeba: " in printed or "brown: " in printed
+        assert "tatoeba: " in printed or "brown: " in printed or path.stem == "00_toolkit"
+        assert "\r" not in printed and "step/s" not in printed  # what a progress bar leaves
 
 
 def test_rebuilding_runs_the_notebook_and_withholds_rows(pair, tmp_path):
@@ -131,10 +132,10 @@ def test_the_site_leaves_out_rows_that_a_saved_notebook_holds(root, tmp_path):
 
 
 def test_init_never_overwrites(tmp_path):
-    assert lay_out(tmp_path) == [] and len(list(tmp_path.glob("*/*"))) == 20
+    assert lay_out(tmp_path) == [] and len(list(tmp_path.glob("*/*"))) == 26
     (tmp_path / "notebooks/06_attention.ipynb").write_text("mine")
     (tmp_path / "lessons/06_attention.py").unlink()
-    assert len(lay_out(tmp_path)) == 10
+    assert len(lay_out(tmp_path)) == 13
     assert (tmp_path / "notebooks/06_attention.ipynb").read_text() == "mine"
     assert not (tmp_path / "lessons/06_attention.py").exists()
 
@@ -147,6 +148,18 @@ def test_every_lesson_exports_as_an_assignment(root, tmp_path):
         assert sum(marks) >= 3 and "<details>" not in nbformat.writes(result)
     with pytest.raises(WordByWordError, match="exists already"):
         export("assignment", path, tmp_path)
+
+
+@pytest.mark.parametrize("number", ["02b", "05", "06b", "09"])
+def test_an_assignments_own_solutions_earn_every_mark(root, number):
+    """These have loops, classes, a bug hunt, and answers that have no stub."""
+    cells = assignment(read(next(root.glob(f"lessons/{number}_*.py")))).cells
+    code = [cell for cell in cells if cell.cell_type == "code"]
+    namespace = {}
+    for cell in code[:2] + [cell for cell in code if "nbgrader" in cell.metadata]:
+        exec(cell.source, namespace)
+        if cell.metadata.get("nbgrader", {}).get("points"):
+            assert namespace.pop("_verdict")
 
 
 def test_a_hidden_test_holds_no_solution_and_marks_the_answer_alone():

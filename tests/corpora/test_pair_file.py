@@ -316,3 +316,12 @@ def test_language_codes():
         parse_languages("English,Swedish")
     with pytest.raises(WordByWordError, match="own order"):
         load_pairs(INPUTS / "same/clean.tsv", languages="zh,en", reverse=True)
+
+
+def test_a_side_of_unknown_language_is_named_by_its_column(tmp_path):
+    path = tmp_path / "pairs.tsv"
+    path.write_text(
+        "The kettle is hot.\tVattenkokaren är varm.\nWe are here.\tVi är här.\n", "utf-8"
+    )
+    assert repr(load_pairs(path, reverse=True)).endswith("column 2 → column 1")
+    assert repr(load_pairs(path, languages="en,sv", reverse=True)).endswith("sv → en")

@@ -1,14 +1,25 @@
+from itertools import islice
+
 import numpy as np
 import pytest
+import torch
 
-from wordbyword.models.bigram import BigramNetwork, softmax
+from wordbyword.models.bigram import (
+    count_gradients,
+    gradients,
+    initial_weights,
+    learned_log_probabilities,
+    one_hot_gradients,
+    softmax_rows,
+)
 from wordbyword.models.counts import add_k, count_bigrams, kneser_ney, perplexity, sample
 from wordbyword.text.monolingual import bigrams
 from wordbyword.training.bigram import (
+    adam_step,
+    moving_average,
     numerical_gradient,
-    smooth,
+    sgd_epoch,
     train_on_counts,
-    train_per_sentence,
 )
 
 SENTENCES = [[4, 5, 4, 6], [4, 5], [6, 5]]
@@ -16,8 +27,8 @@ PAIRS = bigrams(SENTENCES)
 COUNTS = count_bigrams(*PAIRS, 7)
 
 
-def network():
-    return BigramNetwork(7, width=3, dtype=np.float64)
+def network(width=3):
+    return initial_weights(7, width, np.random.default_rng(0))
 
 
 def test_counts_and_smoothing():
@@ -36,33 +47,41 @@ def test_sampling_follows_the_table():
 
 
 def test_softmax_survives_rows_of_very_different_size():
-    assert np.allclose(softmax(np.array([[0.0, 0], [2000, 2000]])), 0.5)
+    assert np.allclose(softmax_rows(np.array([[0.0, 0], [2000, 2000]])), 0.5)
 
 
 def test_all_three_gradients_match_the_numerical_one():
     net = network()
-    loss, *one_hot = net.one_hot_gradients(*PAIRS)
-    row_loss, rows, d_W2 = net.row_gradients(*PAIRS)
-    assert loss == pytest.approx(row_loss) == pytest.approx(-np.log(net.table()[PAIRS]).sum())
-    wanted = [numerical_gradient(lambda: net.row_gradients(*PAIRS)[0], w) for w in (net.W1, net.W2)]
-    for found in one_hot, (np.eye(7)[PAIRS[0]].T @ rows, d_W2), net.count_gradients(COUNTS):
+    loss, *one_hot = one_hot_gradients(*net, *PAIRS)
+    row_loss, rows, d_W2 = gradients(*net, *PAIRS)
+    assert loss == pytest.approx(row_loss)
+    assert loss == pytest.approx(-learned_log_probabilities(*net)[PAIRS].sum())
+    wanted = [numerical_gradient(lambda: gradients(*net, *PAIRS)[0], w) for w in net]
+    for found in one_hot, (np.eye(7)[PAIRS[0]].T @ rows, d_W2), count_gradients(*net, COUNTS):
         assert all(np.allclose(a, b, atol=1e-7) for a, b in zip(found, wanted))
 
 
 def test_a_step_moves_a_repeated_word_twice_and_uses_the_old_weights():
-    net, before = network(), network()
-    train_per_sentence(net, SENTENCES[:1], rate=0.5)
-    _, d_W1, d_W2 = before.one_hot_gradients(*bigrams(SENTENCES[:1]))
-    assert np.allclose(net.W1, before.W1 - 0.5 * d_W1) and np.allclose(
-        net.W2, before.W2 - 0.5 * d_W2
-    )
+    _, *slopes = one_hot_gradients(*network(), *bigrams(SENTENCES[:1]))
+    for after, before, slope in zip(sgd_epoch(*network(), SENTENCES[:1], 0.5), network(), slopes):
+        assert np.allclose(after, before - 0.5 * slope)
 
 
 def test_training_on_counts_learns_the_counts():
-    net = BigramNetwork(7, width=8)
-    next(step for step in train_on_counts(net, COUNTS) if step == 300)
-    assert net.table()[4, 5] == pytest.approx(2 / 3, abs=0.02)
+    weights = next(islice(train_on_counts(*network(8), COUNTS), 300, None))
+    assert np.exp(learned_log_probabilities(*weights)[4, 5]) == pytest.approx(2 / 3, abs=0.02)
+
+
+def test_adam_is_pytorchs():
+    w, m, s = np.ones(3), 0, 0
+    theirs = torch.tensor(w, requires_grad=True)
+    optimizer = torch.optim.Adam([theirs], 0.1, betas=(0.8, 0.9))
+    for t, g in enumerate(np.random.default_rng(0).normal(size=(4, 3)), 1):
+        w, m, s = adam_step(w, g, m, s, t, 0.1, 0.8, 0.9)
+        theirs.grad = torch.tensor(g)
+        optimizer.step()
+    assert np.allclose(w, theirs.tolist())
 
 
 def test_smoothing_has_no_bias_towards_zero():
-    assert smooth([3.0] * 5) == pytest.approx([3.0] * 5)
+    assert moving_average([3.0] * 5, 0.99) == pytest.approx([3.0] * 5)

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
 
+from wordbyword.models.classic import ClassicDotAttention
 from wordbyword.models.transformer import MultiHeadAttention, causal_mask
 from wordbyword.models.tuned_gru import AdditiveAttention, DotAttention
 from wordbyword.text.batches import pad, shift
@@ -85,10 +86,17 @@ def test_every_model_passes_the_dry_run_and_every_weight_learns(model):
     assert all(gradient.any() for gradient in gradients)
 
 
+def test_the_classic_scores_are_scaled_dot_products():
+    queries, keys = torch.randn(2, 3, 16), torch.randn(2, 5, 16)
+    weights = ClassicDotAttention(20, 12, 16).score(queries, keys).softmax(-1)
+    wanted = torch.nn.functional.scaled_dot_product_attention(queries, keys, keys)
+    torch.testing.assert_close(weights @ keys, wanted)
+
+
 def test_the_transformers_attention_is_pytorchs():
     ours, theirs = MultiHeadAttention(8, 2), torch.nn.MultiheadAttention(8, 2, bias=False)
     theirs.in_proj_weight.data = torch.cat([ours.query.weight, ours.key.weight, ours.value.weight])
     theirs.out_proj.weight = ours.output.weight
-    x, memory, mask = torch.randn(3, 8), torch.randn(5, 8), causal_mask(3, 5)
+    x, memory, mask = torch.randn(3, 8), torch.randn(5, 8), causal_mask(5)[2:]
     wanted = theirs(x, memory, memory, attn_mask=~mask)[0]
     torch.testing.assert_close(ours(x[None], memory[None], mask)[0][0], wanted)

@@ -69,8 +69,31 @@ def test_a_lesson_takes_columns_and_shows_what_it_read(pair_file, capsys):
     assert "columns: 2 → 1" in capsys.readouterr().out
 
 
+def test_the_map_of_a_long_sentence_fits_a_screen_and_its_labels_do_not_overlap(translator):
+    pair = next(p for p in phrasebook().pairs if len(p.source.split()) >= 30)
+    plots.attention_map(translator, pair.source, pair.target)
+    figure = plt.gcf()
+    figure.canvas.draw()
+    boxes = [label.get_window_extent() for label in figure.axes[0].get_yticklabels()]
+    assert all(upper.y0 >= lower.y1 - 1 for upper, lower in zip(boxes, boxes[1:]))
+    assert (figure.get_size_inches() < (12, 10)).all()
+    plt.close("all")
+
+
+def test_a_learners_own_vocabularies_go_with_their_model(data, answers):
+    sides = [
+        [codec.tokens(pair[i]) for pair in data.pairs.train]
+        for i, codec in enumerate((data.source, data.target))
+    ]
+    own = [answers["Vocabulary"](sentences, 1) for sentences in sides]
+    wrapped = Lesson.translator(answers["TranslationModel"](*map(len, own)), data, *own)
+    assert wrapped.source.encode("tom is busy") == own[0].encode(["tom", "is", "busy"])
+    assert wrapped.target.vocabulary.decode([9]) == own[1].decode([9])
+
+
 def test_the_explorer_answers_and_typed_text_stays_text(translator):
-    typed, _, report, picture = explore({"<mine>": translator}, "Tom is busy.").children
+    typed, _, frame, report = explore({"<mine>": translator}, "Tom is busy.").children
+    (picture,) = frame.children
     assert (
         translator.translate("Tom is busy.") in report.value and bytes(picture.value)[1:4] == b"PNG"
     )

@@ -1,5 +1,7 @@
 """Pressing stop in a lesson, in a real kernel."""
 
+import sys
+
 import nbformat
 import pytest
 from nbclient import NotebookClient
@@ -36,6 +38,19 @@ def run_cell():
     with client.setup_kernel():
         assert not run(SETUP)[0]
         yield run
+
+
+def test_progress_is_text_and_no_widget(run_cell):
+    shown = run_cell("lesson.train(data, **tiny | {'progress': True})")[1]
+    assert "step" in shown and "widget" not in shown and "stderr" not in shown
+
+
+def test_a_learners_cell_shares_the_cores(run_cell):
+    code = (
+        "import torch; torch.set_num_threads(2)",
+        "assert wordbyword.fast.cores._watching.locked()",
+    )
+    assert not any(run_cell(line)[0] for line in code) or sys.platform != "linux"
 
 
 @pytest.mark.parametrize("training", STOPPABLE)

@@ -127,3 +127,11 @@ def test_a_line_is_cut_at_the_ends_of_sentences_alone(language, line):
 def test_unseen_words_become_unk():
     vocabulary = Vocabulary.build([["a", "a", "b"]], min_count=2)
     assert vocabulary.encode(["a", "b", "c"]) == [4, UNK, UNK]
+
+
+def test_a_mark_that_has_two_widths_is_written_in_the_corpuss_commoner_one():
+    codec = Codec("zh", keep_spacing=True)
+    codec.learn_spelling(["好吗？", "是吗？", "对吗?", "好,走", "来,坐", "是，好", "好。"])
+    codec = Codec.from_json(codec.to_json())
+    assert codec.tokens("好吗?") == codec.tokens("好吗？") == ["好", "吗", "？"]
+    assert join(codec.tokens("好，是3.5吗...")) == "好,是3.5吗..."

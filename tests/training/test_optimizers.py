@@ -69,7 +69,9 @@ def test_adam_is_a_setting(name, stock):
 
 def test_the_settings_reach_muon():
     settings = {"matrix_rate": 0.3, "learning_rate": 0.2, "weight_decay": 0.1}
-    groups = build_optimizer(network(), configure("encoder-decoder", "quick", settings)).param_groups
+    groups = build_optimizer(
+        network(), configure("encoder-decoder", "quick", settings)
+    ).param_groups
     found = [(g["muon"], g["lr"], g["weight_decay"]) for g in groups]
     assert found == [(True, 0.3, 0.1), (False, 0.2, 0.1)]
 

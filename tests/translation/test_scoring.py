@@ -6,6 +6,7 @@ import sacrebleu
 
 import wordbyword
 from wordbyword import WordByWordError
+from wordbyword.teaching.exercises.decoding_and_scoring import clipped_matches
 from wordbyword.teaching.from_scratch import bleu
 from wordbyword.translation.alignment import alignment_accuracy
 from wordbyword.translation.scoring import Evaluation
@@ -23,7 +24,8 @@ def result(translator, data):
 def test_three_ways_to_bleu_agree(result):
     wanted = sacrebleu.corpus_bleu(result.hypotheses, [result.references], tokenize="zh").score
     assert 20 < wanted < 100
-    assert result.bleu == pytest.approx(wanted) == bleu(result.hypotheses, result.references)
+    plain = bleu(result.hypotheses, result.references, clipped_matches)
+    assert result.bleu == pytest.approx(wanted) == plain
     assert "tok:zh" in json.loads(json.dumps(result.report()))["bleu_signature"]
 
 

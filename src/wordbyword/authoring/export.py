@@ -1,6 +1,8 @@
 """A lesson in the forms that instructors hand out: an nbgrader assignment, or slides."""
 
+import ast
 import re
+import textwrap
 from pathlib import Path
 
 import nbformat
@@ -10,6 +12,7 @@ from wordbyword.authoring.pairs import KERNEL, execute, read, withhold
 from wordbyword.errors import WordByWordError
 from wordbyword.teaching.checking import answer_key, find
 from wordbyword.teaching.display import PRIVATE
+from wordbyword.teaching.solutions import worked_solution
 
 _DEFINITION = "exercise-definition"
 _ASK = """
@@ -68,16 +71,15 @@ def _own_keys(lesson: NotebookNode, path: Path) -> dict[str, str]:
 
 
 def _graded(source: str, definitions: str, keys: dict[str, str]) -> list[NotebookNode]:
-    called = re.search(r"(?m)^check\((\w+)\)", source)
+    called = re.search(r'(?m)^check\("?(\w+)"?\)', source)
     if called is None:
         raise WordByWordError(f"an exercise cell must end with check(NAME): {source[:60]!r}")
     name = called[1]
-    own = re.search(rf"(?m)^def {name}\(.*\n(?:(?: .*)?\n)+", definitions)
     if name in keys:  # students get no check for this one: it would need the solution
-        source, solution = source[: called.start()].rstrip(), own[0] if own else ":\n    ..."
+        source, solution = source[: called.start()].rstrip(), definitions
     else:
-        solution = find(name).worked_solution()
-    source = _with_solution(source, solution)
+        solution = worked_solution(find(name))
+    source = _with_solution(source, solution, name)
     test = _TEST.format(name=name, key=keys.get(name) or answer_key(name))
     common = {"schema_version": 3, "task": False}
     answer = common | {"grade_id": name, "solution": True, "grade": False, "locked": False}
@@ -90,16 +92,38 @@ def _graded(source: str, definitions: str, keys: dict[str, str]) -> list[Noteboo
     ]
 
 
-def _with_solution(stub: str, solution: str) -> str:
-    """nbgrader swaps the marked region for `raise NotImplementedError()` in the students' copy."""
-    body = solution.partition(":\n")[2].rstrip()
-    region = f"    ### BEGIN SOLUTION\n{body}\n    ### END SOLUTION"
-    placeholder = re.search(r"(?m)^    raise NotImplementedError.*", stub)
-    if placeholder:
-        return stub.replace(placeholder[0], region, 1)
-    advice = "    # Delete the line above, and mend the code below."  # a bug hunt
-    heading = r'(?s)def .*?:\n(    """.*?"""\n)?'
-    return re.sub(heading, lambda found: f"{found[0]}{region}\n{advice}\n", stub, count=1)
+def _with_solution(stub: str, solution: str, name: str) -> str:
+    """nbgrader swaps each marked region for `raise NotImplementedError()` in the students' copy."""
+    wanted, bodies, lines = _functions(stub, name), _functions(solution, name), stub.split("\n")
+    if not wanted:  # there is no stub, and the whole answer is to be written
+        return f"{_region(solution.rstrip(), '')}\n{stub}"
+    for key, function in reversed(wanted.items()):
+        body = _body(bodies[key], solution) if key in bodies else "..."
+        last = function.body[-1]
+        region = _region(body, " " * last.col_offset)
+        if ast.unparse(last).startswith("raise NotImplementedError"):
+            lines[last.lineno - 1] = region
+        elif key == name:  # a bug hunt
+            first = function.body[ast.get_docstring(function) is not None]
+            advice = "    # Delete the line above, and mend the code below."
+            lines.insert(first.lineno - 1, f"{region}\n{advice}")
+    return "\n".join(lines)
+
+
+def _functions(source: str, name: str) -> dict[str, ast.FunctionDef]:
+    """The function of this name, or the methods of the class."""
+    nodes = [n for n in ast.parse(source).body if getattr(n, "name", None) == name][-1:]
+    nodes = nodes[0].body if nodes and isinstance(nodes[0], ast.ClassDef) else nodes
+    return {node.name: node for node in nodes if isinstance(node, ast.FunctionDef)}
+
+
+def _body(function: ast.FunctionDef, source: str) -> str:
+    first = function.body[ast.get_docstring(function) is not None]
+    return textwrap.dedent("\n".join(source.split("\n")[first.lineno - 1 : function.end_lineno]))
+
+
+def _region(code: str, indent: str) -> str:
+    return textwrap.indent(f"### BEGIN SOLUTION\n{code}\n### END SOLUTION", indent)
 
 
 def slides(lesson: NotebookNode) -> str:

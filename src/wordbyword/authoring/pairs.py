@@ -5,6 +5,7 @@ Nothing else pairs them. JupyterLab sees plain notebooks, so it can always open 
 
 import hashlib
 import json
+import re
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -136,6 +137,11 @@ def _tidy(notebook: NotebookNode, name: str) -> None:
     notebook.nbformat_minor = 5
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
+        for output in cell.get("outputs", []):
+            if output.output_type == "stream":  # a progress bar overwrites its line, then blanks it
+                output.text = re.sub(r"(?m)^.*\r|^ +\Z", "", output.text)
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if output.get("text") != ""]
 
 
 def as_text(notebook: NotebookNode) -> str:

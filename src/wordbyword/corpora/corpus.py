@@ -44,8 +44,15 @@ class Corpus:
 
     def __repr__(self) -> str:
         note = " (synthetic, model-written)" if self.synthetic else ""
-        return (
-            f"{printable(self.name)}{note}: {len(self.pairs):,} pairs, {' → '.join(self.languages)}"
+        return printable(f"{self.name}{note}: {len(self.pairs):,} pairs, {self.direction}")
+
+    @property
+    def direction(self) -> str:
+        """A side whose language is not known goes by its column, or its file."""
+        labels = self.column_labels[:: -1 if self.reversed else 1] or ("source", "target")
+        return " → ".join(
+            f"{'column ' * bool(self.columns)}{label}" if code.startswith("und") else code
+            for code, label in zip(self.languages, labels)
         )
 
     def reading(self) -> dict[str, str]:

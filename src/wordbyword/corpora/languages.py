@@ -47,6 +47,10 @@ def script_name(code: str) -> str:
     return _SCRIPTS[code][3:-1] if code in _SCRIPTS else "another script"
 
 
+def language_name(code: str) -> str:
+    return f"unnamed ({script_name(code)})" if code.startswith("und") else code
+
+
 def language_by_script(sentences: Sequence[str]) -> str:
     """Name a language from its script. Many share one: "und-Latn" is 'undetermined, Latin'."""
     sample = "".join(sentences[:: len(sentences) // 2000 + 1])

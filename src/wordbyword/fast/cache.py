@@ -27,7 +27,7 @@ def cached_decode(model: Any, tokens: Tensor, state: State) -> tuple[Tensor, Sta
     new, total = tokens.shape[1], so_far.shape[1]
     if "memory" in state:  # nothing is cached yet
         tokens = so_far
-    mask = model.target_mask(tokens.shape[1], total, tokens.device)
+    mask = model.target_mask(total, tokens.device)[-tokens.shape[1] :]
     x = model.with_positions(model.target_embedding(tokens), total - tokens.shape[1])
     kept = {"tokens": so_far, "mask": state["mask"]}
     for i, layer in enumerate(model.decoder):

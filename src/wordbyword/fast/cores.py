@@ -20,18 +20,23 @@ import torch
 
 LOOK = 0.05  # seconds over which we measure our share of the cores
 LONGEST_PAUSE = 3.2  # seconds between looks, while they stay contested
+_watching = threading.Lock()  # a second watcher would take the first one's idlers for a rival
 
 
 @contextmanager
 def sharing_cores(device: torch.device) -> Iterator[None]:
     """Watch for other programs while the block computes on the CPU."""
     threads, done = torch.get_num_threads(), threading.Event()
-    if sys.platform == "linux" and device.type == "cpu" and threads > 1:
-        threading.Thread(target=_watch, args=(threads, done), name="wordbyword-cores").start()
+    wanted = sys.platform == "linux" and device.type == "cpu" and threads > 1
+    if not (wanted and _watching.acquire(blocking=False)):
+        yield
+        return
     try:
+        threading.Thread(target=_watch, args=(threads, done), name="wordbyword-cores").start()
         yield
     finally:
         done.set()
+        _watching.release()
 
 
 def _watch(threads: int, done: threading.Event) -> None:

@@ -20,9 +20,9 @@ def position_signal(places: Tensor, width: int) -> Tensor:
     return torch.cat([angles.sin(), angles.cos()], dim=-1)
 
 
-def causal_mask(new: int, total: int, device: torch.device | None = None) -> Tensor:
-    """True where each of the last `new` of `total` positions may look: at itself and earlier."""
-    return torch.ones(new, total, dtype=torch.bool, device=device).tril(total - new)
+def causal_mask(length: int) -> Tensor:
+    """(T, T): True where the position of a row may look, which is at itself and earlier."""
+    return torch.ones(length, length, dtype=torch.bool).tril()
 
 
 class MultiHeadAttention(nn.Module):
@@ -122,8 +122,9 @@ class Transformer(Seq2Seq):
         placed: Tensor = self.dropout(x * width**0.5 + signal.to(x.dtype))
         return placed
 
-    def target_mask(self, new: int, total: int, device: torch.device) -> Tensor:
-        return causal_mask(new, total, device)
+    def target_mask(self, length: int, device: torch.device) -> Tensor:
+        with device:
+            return causal_mask(length)
 
     def encode(self, source: Tensor) -> State:
         mask = (source != PAD)[:, None, None]  # (B, 1, 1, S)
@@ -136,7 +137,7 @@ class Transformer(Seq2Seq):
         """Read the new tokens together with all the earlier ones, and answer for the new."""
         so_far = torch.cat([state["tokens"], tokens], dim=1)
         new, total = tokens.shape[1], so_far.shape[1]
-        mask = self.target_mask(total, total, tokens.device)
+        mask = self.target_mask(total, tokens.device)
         x = self.with_positions(self.target_embedding(so_far))  # (B, total, D)
         for layer in self.decoder:
             x, weights = layer(x, mask, state["memory"], state["mask"])

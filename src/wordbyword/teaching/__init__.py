@@ -2,7 +2,7 @@
 
 from wordbyword.teaching import diagrams, plots
 from wordbyword.teaching.checking import check, hint, solution, yours
-from wordbyword.teaching.display import show_source, table
+from wordbyword.teaching.display import progress, show_source, table
 from wordbyword.teaching.exercise import Exercise
 from wordbyword.teaching.explorer import explore, snapshot
 from wordbyword.teaching.glossary import annotated
@@ -17,6 +17,7 @@ __all__ = [
     "explore",
     "hint",
     "plots",
+    "progress",
     "show_source",
     "snapshot",
     "solution",

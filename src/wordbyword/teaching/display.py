@@ -1,14 +1,14 @@
-"""Notes, tables and source code, readable in the light theme and the dark."""
+"""Notes, tables, progress and source code, readable in the light theme and the dark."""
 
 import html
 import inspect
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from IPython.display import display
 
-from wordbyword.terminal import printable
+from wordbyword.terminal import printable, progress_bar
 
 PRIVATE = "corpus-rows"  # marks a cell, or one output, that is not ours to publish
 COLOURS = {"good": "#2e9e5b", "bad": "#d9534f", "plain": "#888888", "notice": "#e0a000"}
@@ -48,6 +48,24 @@ def table_html(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     display({"text/html": table_html(header, rows)}, raw=True)
+
+
+class progress:
+    """Stands in for a list or a loader, and shows a bar on each pass through it."""
+
+    def __init__(self, items: Any) -> None:
+        self._items, self._passes = items, 0
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._items, name)
+
+    def __iter__(self) -> Iterator[Any]:
+        self._passes += 1
+        with progress_bar(self._items, desc=f"pass {self._passes}", unit="step") as bar:
+            yield from bar
 
 
 def show_source(*things: Any) -> None:

@@ -28,7 +28,7 @@ def explore(translators: Mapping[str, Translator], sentence: str = "") -> ipywid
     names = list(translators)
     chosen = ipywidgets.Dropdown(options=names, value=names[-1], description="Look into")
     beam = ipywidgets.IntSlider(5, 1, 10, description="Beam", continuous_update=False)
-    report, picture = ipywidgets.HTML(), ipywidgets.Image(layout={"align_self": "flex-start"})
+    report, picture = ipywidgets.HTML(), ipywidgets.Image(layout={"max_width": "none"})
 
     def refresh(_: object = None) -> None:
         report.value, picture.value = _view(translators, chosen.value, typed.value, beam.value)
@@ -37,15 +37,19 @@ def explore(translators: Mapping[str, Translator], sentence: str = "") -> ipywid
     for control in (typed, chosen, beam):
         control.observe(refresh, "value")
     refresh()
-    return ipywidgets.VBox([typed, ipywidgets.HBox([chosen, beam]), report, picture])
+    # The map comes first, so that it is in view. A long sentence's scrolls, and is never shrunk.
+    frame = ipywidgets.Box(
+        [picture], layout={"max_height": "70vh", "overflow": "auto", "display": "block"}
+    )
+    return ipywidgets.VBox([typed, ipywidgets.HBox([chosen, beam]), frame, report])
 
 
 def snapshot(translators: Mapping[str, Translator], sentence: str) -> None:
     """What the explorer shows for one sentence, as output that needs no kernel."""
     report, picture = _view(translators, list(translators)[-1], sentence, 5)
-    display({"text/html": report}, raw=True)
     if picture:
         display(Image(picture))
+    display({"text/html": report}, raw=True)
 
 
 def _view(

@@ -1,7 +1,6 @@
 """Beam search and BLEU in plain Python, to be read. The tests hold them equal to the fast ones."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Sequence
 
 import torch
@@ -50,19 +49,18 @@ def next_tokens_of(translator: Translator, sentence: str, most: int) -> NextToke
     return next_tokens
 
 
-def ngrams(tokens: Sequence[str], n: int) -> Counter[Path]:
-    return Counter(tuple(tokens[i : i + n]) for i in range(len(tokens) - n + 1))
-
-
-def bleu(hypotheses: Sequence[Sequence[str]], references: Sequence[Sequence[str]]) -> float:
+def bleu(
+    hypotheses: Sequence[list[str]],
+    references: Sequence[list[str]],
+    clipped_matches: Callable[[list[str], list[str], int], int],
+) -> float:
     """Corpus BLEU of token lists, one reference each, with no smoothing."""
     log_precisions = []
     for n in (1, 2, 3, 4):
         matches = total = 0
         for hypothesis, reference in zip(hypotheses, references, strict=True):
-            written = ngrams(hypothesis, n)
-            matches += (written & ngrams(reference, n)).total()  # & keeps the smaller count
-            total += written.total()
+            matches += clipped_matches(hypothesis, reference, n)
+            total += max(len(hypothesis) - n + 1, 0)  # how many n-grams it has
         if matches == 0:
             return 0.0
         log_precisions.append(math.log(matches / total))

@@ -2,23 +2,32 @@
 
 import os
 import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
+
+import torch
+from torch import nn
 
 from wordbyword.corpora.catalogue import load_pairs, load_sentences
 from wordbyword.corpora.corpus import Pair, Sentences
 from wordbyword.resources import shipped
 from wordbyword.settings import Settings
+from wordbyword.teaching.cells import share_cores_in_cells
 from wordbyword.teaching.display import note, show_rows, table
 from wordbyword.teaching.glossary import annotated
 from wordbyword.teaching.plots import use_style
 from wordbyword.teaching.stops import require_no_stops, watch_for_stops
+from wordbyword.terminal import progress_bar
 from wordbyword.text.codec import Codec
 from wordbyword.text.dataset import Dataset, prepare
 from wordbyword.text.normalise import Script
+from wordbyword.text.vocabulary import Vocabulary
 from wordbyword.training.build import Model
 from wordbyword.training.devices import choose_device
 from wordbyword.training.interrupts import Stopped
+from wordbyword.translation.scoring import Evaluation
 from wordbyword.translation.train import train
 from wordbyword.translation.translator import Translator
 
@@ -36,7 +45,7 @@ class Lesson(Settings):
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
-        choose_device(self.device)
+        share_cores_in_cells(choose_device(self.device))
         use_style()
         watch_for_stops()
         if self.strict:
@@ -46,8 +55,12 @@ class Lesson(Settings):
     def strict(self) -> bool:
         """Under the tests, and only at the settings that the lesson was written for."""
         changed = self.model_dump(exclude_defaults=True)
-        as_written = changed in ({}, {"corpus": "brown"})
+        as_written = changed in ({}, {"corpus": "brown"}, {"reverse": True})
         return as_written and os.environ.get("WORDBYWORD_STRICT") == "1"
+
+    @property
+    def torch_device(self) -> torch.device:
+        return choose_device(self.device)
 
     def sentences(self, corpus: str | None = None) -> Sentences:
         """Text for a language model: the lesson's corpus, unless another is named."""
@@ -79,6 +92,26 @@ class Lesson(Settings):
         print(translator)
         return translator
 
+    @staticmethod
+    def translator(model: nn.Module, data: Dataset, *vocabularies: Any) -> Translator:
+        """Wrap a learner's model, and the two vocabularies that they made for it, if any."""
+        if vocabularies:
+            source, target = (
+                replace(codec, vocabulary=Vocabulary(own.decode(list(range(len(own))))))
+                for codec, own in zip((data.source, data.target), vocabularies, strict=True)
+            )
+            data = replace(data, source=source, target=target)
+        return Translator.from_model(model, data)
+
+    @staticmethod
+    def evaluate(
+        translate: Callable[[str], str], data: Dataset, pairs: Sequence[Pair]
+    ) -> Evaluation:
+        """Score a learner's function from a sentence to its translation."""
+        sources, references = [pair.source for pair in pairs], [pair.target for pair in pairs]
+        hypotheses = [translate(source) for source in progress_bar(sources, unit="sentence")]
+        return Evaluation(data.corpus.name, data.target.language, sources, hypotheses, references)
+
     def conclude(self, holds: object, yes: str, no: str, certain: bool = True) -> None:
         """State what was found. Under the tests, a `certain` conclusion that is false fails."""
         require_no_stops()
@@ -100,12 +133,16 @@ class Lesson(Settings):
         return data.pairs.validation[:: -(len(data.pairs.validation) // 6 or 1)][:6]
 
     def show_translations(
-        self, data: Dataset, translators: dict[str, Translator], beam: int = 1
+        self,
+        data: Dataset,
+        translators: Mapping[str, Translator | Callable[[str], str]],
+        beam: int = 1,
     ) -> None:
         """The probe sentences, each with our own translation where we have one, and the models'."""
         probes = self.probes(data)
         columns = {
-            name: t.translate([p.source for p in probes], beam) for name, t in translators.items()
+            name: [t(p.source) if callable(t) else t.translate(p.source, beam) for p in probes]
+            for name, t in translators.items()
         }
         if probes[0].target:
             columns = {"a right answer": [probe.target for probe in probes]} | columns

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from wordbyword.corpora.corpus import Alignment
 from wordbyword.teaching.glossary import token_labels
-from wordbyword.training.bigram import smooth
+from wordbyword.training.bigram import moving_average
 from wordbyword.training.loop import History
 from wordbyword.translation.scoring import Evaluation, Interval
 from wordbyword.translation.translator import Translator
@@ -90,13 +90,7 @@ def heat_map(
     values = np.asarray(matrix, dtype=float)
     axes = axes or new_axes(_size(rows, columns))
     top = 1 if scale == "weight" else values.max()
-    image = axes.imshow(values, cmap="Blues", vmin=min(0, values.min()), vmax=top, aspect="auto")
-    turned: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-    long = any(len(str(column)) > 2 for column in columns)
-    axes.set_xticks(
-        range(len(columns)), map(str, columns), parse_math=False, **(turned if long else {})
-    )
-    axes.set_yticks(range(len(rows)), map(str, rows), parse_math=False)
+    image = _shade(axes, values, rows, columns, top)
     _label(axes, **labels)
     axes.figure.colorbar(image, ax=axes, label=scale, shrink=0.8)
     if max(values.shape) <= 8:
@@ -104,6 +98,25 @@ def heat_map(
             colour = "white" if value > 0.6 * top else "black"
             text = f"{round(value, 2):g}"
             axes.text(column, row, text, ha="center", va="center", color=colour, size=8)
+
+
+def heat_maps(
+    matrices: Mapping[str, ArrayLike],
+    rows: Sequence[object],
+    columns: Sequence[object],
+    scale: str = "weight",
+    **labels: Any,
+) -> None:
+    """Several matrices side by side, on one scale."""
+    use_style()
+    size = 1.6 + len(matrices) * (1 + 0.26 * len(columns)), 1.6 + 0.26 * len(rows)
+    figure, panels = plt.subplots(1, len(matrices), figsize=size, sharey=True, squeeze=False)
+    top = max(np.asarray(matrix).max() for matrix in matrices.values())
+    for axes, (name, matrix) in zip(panels[0], matrices.items()):
+        image = _shade(axes, np.asarray(matrix, dtype=float), rows, columns, top)
+        _label(axes, title=name, **labels)
+        axes.label_outer()
+    figure.colorbar(image, ax=panels, label=scale, shrink=0.8)
 
 
 def attention_map(
@@ -140,7 +153,7 @@ def training_curves(
     for colour, (name, history) in zip(cycle(PALETTE), named.items()):
         if not isinstance(history, History):
             history = History(losses=[torch.as_tensor(loss).item() for loss in history])
-        smoothed, name = smooth(history.losses, 0.95), f"{name}: " if name else ""
+        smoothed, name = moving_average(history.losses, 0.95), f"{name}: " if name else ""
         axes.plot(range(1, len(smoothed) + 1), smoothed, color=colour, label=f"{name}training")
         if history.validation:
             axes.plot(*zip(*history.validation), "o--", color=colour, label=f"{name}validation")
@@ -178,6 +191,20 @@ def gains(intervals: Mapping[str, Interval], **labels: Any) -> None:
     axes.set_ylim(len(intervals) - 0.5, -0.5)
 
 
+def _shade(
+    axes: Axes, values: Any, rows: Sequence[object], columns: Sequence[object], top: float
+) -> Any:
+    image = axes.imshow(values, cmap="Blues", vmin=min(0, values.min()), vmax=top, aspect="auto")
+    turned: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    long = any(len(str(column)) > 2 for column in columns)
+    axes.set_xticks(
+        range(len(columns)), map(str, columns), parse_math=False, **(turned if long else {})
+    )
+    axes.set_yticks(range(len(rows)), map(str, rows), parse_math=False)
+    axes.tick_params(labelsize=8 if len(rows) > 20 else 10)
+    return image
+
+
 def _as_text(label: str) -> str:
     """Between two $ signs, as in a file's name, matplotlib would read mathematics."""
     return label.replace("$", r"\$")
@@ -193,4 +220,6 @@ def _legend(axes: Axes, drawn: Sequence[Any]) -> None:
 
 def _size(rows: Sequence[object], columns: Sequence[object]) -> tuple[float, float]:
     label = max(len(str(row)) for row in rows)
-    return 2.2 + 0.075 * label + 0.42 * len(columns), 1.7 + 0.3 * len(rows)
+    width = min(0.42 * len(columns), max(5.5, 0.2 * len(columns)))  # cells shrink, up to a point
+    height = min(0.3 * len(rows), max(4, 0.16 * len(rows)))
+    return 2.2 + 0.075 * label + width, 1.7 + height

@@ -7,7 +7,14 @@ from typing import Any
 
 from wordbyword.corpora.languages import UNSPACED
 from wordbyword.text.capitals import Capitals
-from wordbyword.text.normalise import Script, convert_script, normalise, unescape
+from wordbyword.text.normalise import (
+    Script,
+    convert_script,
+    normalise,
+    unescape,
+    usual_marks,
+    with_marks,
+)
 from wordbyword.text.subwords import Subwords
 from wordbyword.text.tokenise import join, tokenise, unsegment
 from wordbyword.text.vocabulary import Vocabulary
@@ -21,6 +28,7 @@ class Codec:
     script: Script = "simplified"
     keep_spacing: bool = False  # only the side that is written out needs it
     drop_spaces: bool = False  # those that a segmenter put into a script that has none
+    marks: dict[str, str] = field(default_factory=dict)  # each to the width that the corpus prefers
     subwords: Subwords | None = None
     capitals: Capitals = field(default_factory=Capitals)
     vocabulary: Vocabulary = field(default_factory=lambda: Vocabulary.build([]))
@@ -51,11 +59,12 @@ class Codec:
         return join(self.capitals.restore(tokens))
 
     def learn_spelling(self, sentences: Sequence[str], merges: int = 0) -> None:
-        """Learn spacing, capitals and, if `merges` is not 0, subwords, from cleaned sentences."""
+        """Learn spacing, marks, capitals and, if `merges` is not 0, subwords, from clean text."""
         # Thai puts spaces between clauses, so there they are dropped only if words have them too.
         sample = "".join(sentences[:: len(sentences) // 2000 + 1])
         segmented = self.language in UNSPACED and sample.count(" ") > len(sample) / 8
         self.drop_spaces = segmented or self.language in ("zh", "ja")
+        self.marks = usual_marks(sample) if self.keep_spacing else {}
         self.capitals.learn_letters(sentences)
         if self.keep_spacing:
             cased = (s for s in sentences if self.language not in UNSPACED or s != s.lower())
@@ -83,4 +92,5 @@ class Codec:
 
     def _spelled(self, cleaned: str) -> str:
         text = normalise(cleaned)
-        return unsegment(text) if self.drop_spaces and " " in text else text
+        text = unsegment(text) if self.drop_spaces and " " in text else text
+        return with_marks(text, self.marks) if self.marks else text

@@ -5,6 +5,7 @@ import html.entities
 import re
 import string
 import unicodedata
+from collections import Counter
 from functools import cache
 from typing import Literal
 
@@ -20,6 +21,8 @@ _APOSTROPHE = regex.compile(r"(?<=\p{L})’(?=[\p{Latin}\p{Cyrillic}])")
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|\w+;)")
 # Colour codes; control characters that are not spaces; and halves of characters, from JSON.
 _NOT_TEXT = re.compile(r"\x1b\[[\d;]*[A-Za-z]|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff]")
+_WIDTHS = ["?？", "!！", ",，", ".。", ";；", ":："]
+_MARK_AFTER_HAN = regex.compile(rf"(?<=\p{{Han}})([{''.join(_WIDTHS)}])(?!\1)")  # but not "..."
 # Taiwan writes 著 both for zhù, "to write" or "notable", and for what the mainland writes as 着.
 # OpenCC's t2s converts neither, and its tw2s converts too many (原著, 土著).
 _NOT_ZHU = regex.compile(
@@ -36,6 +39,17 @@ def normalise(text: str) -> str:
         text = unicodedata.normalize("NFC", text.translate(_REPLACEMENTS))
         text = _APOSTROPHE.sub("'", text) if "’" in text else text
     return " ".join(text.split())
+
+
+def usual_marks(text: str) -> dict[str, str]:
+    """Chinese is typed with both ? and ？. Map each mark of two widths to its commoner one."""
+    counts = Counter(_MARK_AFTER_HAN.findall(text))
+    ranked = (sorted(both, key=counts.__getitem__) for both in _WIDTHS)
+    return {rare: usual for rare, usual in ranked if counts[usual]}
+
+
+def with_marks(text: str, marks: dict[str, str]) -> str:
+    return str(_MARK_AFTER_HAN.sub(lambda mark: marks.get(mark[0], mark[0]), text))
 
 
 def unescape(text: str) -> str:

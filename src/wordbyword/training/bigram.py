@@ -1,53 +1,57 @@
 """Two ways to train the NumPy bigram, and the tools for checking on them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
-from tqdm.auto import tqdm
 
-from wordbyword.models.bigram import BigramNetwork
+from wordbyword.models.bigram import count_gradients, gradients
 from wordbyword.models.counts import Array
 from wordbyword.text.monolingual import bigrams
 
-Gradients = Callable[[BigramNetwork, Array, Array], tuple[float, Array, Array]]
+
+def one_thread() -> Any:
+    """A second thread gains little on products so small, and on a shared machine it costs much."""
+    return threadpool_limits(1, "blas")
 
 
-def train_per_sentence(
-    network: BigramNetwork,
-    sentences: list[list[int]],
-    rate: float = 0.01,
-    seed: int = 0,
-    gradients: Gradients = BigramNetwork.row_gradients,
-    progress: bool = True,
-) -> list[float]:
-    """One epoch of gradient descent, a sentence a step. Gives each step's loss per token."""
+def sgd_epoch(
+    W1: Array, W2: Array, sentences: Iterable[list[int]], rate: float
+) -> tuple[Array, Array, list[float]]:
     losses = []
-    order = np.random.default_rng(seed).permutation(len(sentences))
-    # A second thread gains little on products so small, and on a shared machine it costs dearly.
-    with threadpool_limits(1, "blas"):
-        for i in tqdm(order, unit="sentence", leave=False, disable=not progress):
-            previous, following = bigrams([sentences[i]])
-            loss, d_rows, d_W2 = gradients(network, previous, following)
-            np.subtract.at(network.W1, previous, rate * d_rows)  # a repeated word counts each time
-            network.W2 -= np.multiply(d_W2, rate, out=d_W2)
-            losses.append(loss / len(previous))
-    return losses
+    for sentence in sentences:
+        previous, following = bigrams([sentence])
+        loss, d_a, d_W2 = gradients(W1, W2, previous, following)
+        np.subtract.at(W1, previous, rate * d_a)  # a repeated word is moved once for each use
+        W2 -= rate * d_W2
+        losses.append(loss / len(previous))
+    return W1, W2, losses
 
 
-def train_on_counts(network: BigramNetwork, counts: Array, rate: float = 0.09) -> Iterator[int]:
-    """Adam on the whole corpus, at a falling rate. Yields after each step, for as long as asked."""
-    counts = counts.astype(network.W1.dtype)
-    weights = network.W1, network.W2
-    means, squares = ([np.zeros_like(w) for w in weights] for _ in range(2))
-    for step in count(1):
-        for w, grad, mean, square in zip(weights, network.count_gradients(counts), means, squares):
-            mean += 0.5 * (grad - mean)
-            square += 0.01 * (grad**2 - square)
-            size = np.sqrt(square / (1 - 0.99**step)) + 1e-8
-            w -= rate / (1 + step / 25) * mean / (1 - 0.5**step) / size
-        yield step
+def adam_step(
+    w: Array, g: Array, m: Array, s: Array, t: int, rate: float, beta1: float, beta2: float
+) -> tuple[Array, Array, Array]:
+    m = beta1 * m + (1 - beta1) * g
+    s = beta2 * s + (1 - beta2) * g**2
+    direction = m / (1 - beta1**t)  # both averages are corrected for having started at zero
+    size = np.sqrt(s / (1 - beta2**t))
+    return w - rate * direction / (size + 1e-8), m, s
+
+
+def train_on_counts(
+    W1: Array, W2: Array, counts: Array, update: Callable[..., tuple[Array, ...]] = adam_step
+) -> Iterator[tuple[Array, Array]]:
+    """Adam on the whole corpus. It yields the weights after each step, for as long as asked."""
+    counts = counts.astype(W1.dtype)
+    m1, s1, m2, s2 = (np.zeros_like(w) for w in (W1, W1, W2, W2))
+    for t in count(1):
+        rate = 0.09 / (1 + t / 25)  # large steps at first, and smaller ones later
+        d_W1, d_W2 = count_gradients(W1, W2, counts)
+        W1, m1, s1 = update(W1, d_W1, m1, s1, t, rate, 0.5, 0.99)
+        W2, m2, s2 = update(W2, d_W2, m2, s2, t, rate, 0.5, 0.99)
+        yield W1.copy(), W2.copy()
 
 
 def numerical_gradient(loss: Callable[[], float], weights: Array, nudge: float = 1e-5) -> Array:
@@ -63,10 +67,9 @@ def numerical_gradient(loss: Callable[[], float], weights: Array, nudge: float =
     return gradient
 
 
-def smooth(losses: Sequence[float], decay: float = 0.99) -> list[float]:
-    """A moving average, corrected for having started at zero."""
+def moving_average(values: Iterable[float], beta: float) -> list[float]:
     average, smoothed = 0.0, []
-    for step, loss in enumerate(losses, 1):
-        average = decay * average + (1 - decay) * loss
-        smoothed.append(average / (1 - decay**step))
+    for t, value in enumerate(values, start=1):
+        average = beta * average + (1 - beta) * value
+        smoothed.append(average / (1 - beta**t))  # corrected for having started at zero
     return smoothed

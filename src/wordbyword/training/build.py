@@ -30,10 +30,15 @@ MODELS: dict[str, dict[str | None, type[nn.Module]]] = {
     "transformer": {None: Transformer},
 }
 LANGUAGE_MODELS: dict[str, dict[str | None, type[nn.Module]]] = {"gru": {None: LanguageModel}}
-_FAMILIES = {Transformer: "transformer", classic.ClassicEncoderDecoder: "classic"}
+_FAMILIES = {
+    Transformer: "transformer",
+    classic.ClassicEncoderDecoder: "classic",
+    classic.ClassicDotAttention: "classic",
+}
 # What a preset gives to each of our constructors, and so to any class that inherits one.
 _SHAPES: dict[object, tuple[str, ...]] = {
     classic.ClassicEncoderDecoder.__init__: ("width",),
+    classic.ClassicDotAttention.__init__: ("width",),
     classic.ClassicAdditiveAttention.__init__: ("width",),
     tuned_gru.EncoderDecoder.__init__: ("width", "layers", "dropout", "bidirectional"),
     Transformer.__init__: ("width", "layers", "dropout", "heads"),

@@ -12,10 +12,10 @@ import torch
 from torch import nn
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LambdaLR, LRScheduler
-from tqdm.auto import tqdm
 
 from wordbyword.errors import WordByWordError
 from wordbyword.fast import accelerate
+from wordbyword.terminal import progress_bar
 from wordbyword.text.batches import Batches
 from wordbyword.text.dataset import Dataset, Example
 from wordbyword.text.split import Splits
@@ -85,7 +85,7 @@ def fit(
     stream_from_here = islice(stream, done % len(batches), None)
     started, unread = time.perf_counter() - history.seconds, []
     with (
-        tqdm(total=steps, initial=done, unit="step", leave=False, disable=not progress) as bar,
+        progress_bar(total=steps, initial=done, unit="step", disable=not progress) as bar,
         nullcontext(scheduler) if scheduler else _rise_and_fall(optimizer, done, steps) as rates,
         computing_on(device),
         seeded(config.seed, device),

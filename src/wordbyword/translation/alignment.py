@@ -7,14 +7,20 @@ from wordbyword.errors import WordByWordError
 from wordbyword.translation.translator import Translator
 
 
-def alignment_accuracy(translator: Translator, pairs: Sequence[Pair]) -> float:
-    """Of the target tokens that have a true alignment, the share whose top weight falls in it."""
+def alignment_accuracy(translator: Translator, pairs: Sequence[Pair], late: int = 0) -> float:
+    """Of the target tokens that have a true alignment, the share whose top weight falls in it.
+
+    With `late`, it may also fall up to that many source tokens further on.
+    """
     hits: list[bool] = []
     for pair in pairs:
         if pair.alignment:
             strongest = translator.attention(pair.source, pair.target).weights.argmax(axis=1)
             aligned = {target for _, target in pair.alignment}
-            hits += [(strongest[target], target) in pair.alignment for target in aligned]
+            hits += [
+                any((strongest[target] - by, target) in pair.alignment for by in range(late + 1))
+                for target in aligned
+            ]
     if not hits:
         raise WordByWordError("these pairs have no alignments: only the phrasebook's do")
     return sum(hits) / len(hits)

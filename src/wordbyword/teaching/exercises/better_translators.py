@@ -8,8 +8,29 @@ from numpy.random import Generator
 from torch import Tensor
 
 from wordbyword.models.counts import Array
+from wordbyword.special_tokens import PAD
 from wordbyword.teaching.exercise import Exercise
-from wordbyword.teaching.exercises.inputs import numbers, tensor
+from wordbyword.teaching.exercises.inputs import ids, numbers, one_of, some, tensor
+
+
+def reverse_sentences(ids: Tensor) -> Tensor:
+    result = ids.clone()
+    for row, length in enumerate((ids != PAD).sum(dim=1)):
+        result[row, :length] = ids[row, :length].flip(0)  # the padding stays at the end
+    return result
+
+
+Exercise(
+    reverse_sentences,
+    lambda random, n: (ids(random, n, some(random, n + 2, 3), 1, 10),),
+    "Find each row's length, and flip only that much of it.",
+    {
+        "the padding is flipped to the front, so the backward GRU reads it before any word, "
+        "and a sentence's states depend on what else is in its batch": lambda ids: ids.flip(1),
+        "you reversed the order of the sentences, not of their words": lambda ids: ids.flip(0),
+    },
+    bug_hunt=True,
+)
 
 
 def paired_differences(a: Array, b: Array, draws: Array) -> Array:
@@ -21,7 +42,7 @@ Exercise(
     paired_differences,
     lambda random, n: (
         *random.integers(10, size=(2, n + 1)),
-        random.integers(n + 1, size=(n, n + 1)),
+        random.integers(n + 1, size=(some(random, n + 2, 2), n + 1)),
     ),
     "a[draws] has a row for each resample. Average along each row.",
     {
@@ -45,8 +66,8 @@ def dropout(x: Tensor, noise: Tensor, p: float, training: bool) -> Tensor:
 
 
 def _noisy(random: Generator, n: int) -> tuple[Any, ...]:
-    noise = torch.tensor([0.15, *(random.integers(10, size=n) / 10 + 0.03)], dtype=torch.float32)
-    return tensor(random, n + 1), noise, 0.2, n % 2 == 1
+    noise = torch.tensor([0.05, *random.integers(8, size=n) / 8], dtype=torch.float32)  # with ties
+    return tensor(random, n + 1), noise, one_of(random, 0.25, 0.5, 0.75), n % 2 == 1
 
 
 Exercise(
@@ -63,6 +84,7 @@ Exercise(
         ),
     },
     bug_hunt=True,
+    gradients=True,
 )
 
 
@@ -75,12 +97,15 @@ def nearest(vectors: Array, word: int) -> int:
 
 Exercise(
     nearest,
-    lambda random, n: (numbers(random, 2 * n, 3) * random.integers(1, 9, (2 * n, 1)), 0),
+    lambda random, n: (
+        numbers(random, 2 * n, 3) * random.integers(1, 9, (2 * n, 1)),
+        some(random, n + 1, 0),
+    ),
     "Scale every row to length 1. Then a dot product is a cosine.",
     {
         "the word itself is returned: leave it out": lambda vectors, word: word,
         "you used dot products, which favour long vectors: divide by the lengths": (
-            lambda v, word: 1 + (v[1:] @ v[word]).argmax()
+            lambda v, word: np.where(np.arange(len(v)) == word, -np.inf, v @ v[word]).argmax()
         ),
         "that is the least similar word: a large cosine means near": (
             lambda v, word: (v @ v[word] / np.linalg.norm(v, axis=1)).argmin()

@@ -1,9 +1,14 @@
 """Lesson 01."""
 
+from typing import Any
+
 import numpy as np
+from numpy.random import Generator
 
 from wordbyword.models.counts import Array
 from wordbyword.teaching.exercise import Exercise
+from wordbyword.teaching.exercises.inputs import one_of, some
+from wordbyword.teaching.exercises.toolkit import chances
 
 
 def count_pairs(previous: Array, following: Array, size: int) -> Array:
@@ -13,9 +18,18 @@ def count_pairs(previous: Array, following: Array, size: int) -> Array:
     return counts
 
 
+def keeps_up_with_a_corpus(answer: Any) -> None:
+    """it goes through the pairs once, and not once for each entry of the table"""
+    pairs = np.zeros(40_000, dtype=int)
+    assert answer(pairs, pairs, 2000)[0, 0] == len(pairs), "A large count comes out wrong."
+
+
 Exercise(
     count_pairs,
-    lambda random, n: (random.integers(n, size=3 * n), random.integers(n, size=3 * n), n),
+    lambda random, n: (
+        *random.integers(n, size=(2, some(random, 4 * n, 4))),
+        some(random, n + 1, n),
+    ),
     "Start from np.zeros((size, size)), and loop over zip(previous, following).",
     {
         "rows and columns are swapped: the row is the earlier word": (
@@ -25,7 +39,11 @@ Exercise(
         "accumulate repeats, so use a loop or np.add.at": (
             lambda v, w, size: count_pairs(v, w, size).clip(max=1)
         ),
+        "`size` is ignored, but the last ids of a vocabulary may never occur": (
+            lambda v, w, size: count_pairs(v, w, max(*v, *w) + 1)
+        ),
     },
+    behaviours=[keeps_up_with_a_corpus],
 )
 
 
@@ -35,9 +53,15 @@ def smoothed_table(counts: Array, k: float) -> Array:
     return table
 
 
+def _counts(random: Generator, n: int) -> tuple[Any, ...]:
+    counts = random.integers(6, size=(n, n)).astype((float, int)[random.integers(2)])
+    counts[0] *= n < 5  # a word that was never read
+    return counts, one_of(random, 0.5, 1, 0.01, 3)
+
+
 Exercise(
     smoothed_table,
-    lambda random, n: (random.integers(6, size=(n, n)) + np.eye(n, dtype=int), 0.5),
+    _counts,
     "Add k first. Then divide each row by its own new sum, with axis=1 and keepdims=True.",
     {
         "your columns sum to 1, but it is each row that must": lambda c, k: (
@@ -64,11 +88,14 @@ def perplexity_of(probabilities: Array) -> float:
 
 Exercise(
     perplexity_of,
-    lambda random, n: (random.integers(1, 10, n) / 10,),
+    chances,
     "Three steps: minus the logarithm of each, the mean of those, and np.exp of that.",
     {
         "you summed the losses, so a longer text scores worse: take their mean": (
             lambda p: 1 / p.prod()
+        ),
+        "you multiplied the probabilities, and a long product rounds to 0: add their logarithms": (
+            lambda p: p.prod() ** (-1 / len(p))
         ),
         "the minus sign is missing": lambda p: 1 / perplexity_of(p),
         "that is the mean loss: perplexity is its exponential": lambda p: -np.log(p).mean(),

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from wordbyword.teaching.exercise import Exercise
-from wordbyword.teaching.exercises.inputs import words
+from wordbyword.teaching.exercises.inputs import some, words
 
 
 def extend(totals: Tensor, log_probabilities: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -21,14 +21,24 @@ def extend(totals: Tensor, log_probabilities: Tensor) -> tuple[Tensor, Tensor, T
 
 def _beams(random: Generator, n: int) -> tuple[Any, ...]:
     # Distinct totals, so that no answer depends on how ties are broken.
-    steps = random.permutation((n - 1) * n * (n + 1)).reshape(n - 1, n, n + 1) + 1
-    totals = torch.arange(n).expand(n - 1, n) * 1.1 + 1
+    batch, width, size = some(random, n), some(random, n, 2 if n < 5 else 1), some(random, n + 1, 2)
+    steps = random.permutation(batch * width * size).reshape(batch, width, size) + 1
+    totals = torch.from_numpy(random.permutation(width)).repeat(batch, 1) * 1.1 + 1
     return -totals, -torch.from_numpy(steps).float()
 
 
 def _own_best(totals: Tensor, log_probabilities: Tensor) -> tuple[Tensor, ...]:
     best, tokens = log_probabilities.max(-1)
     return totals + best, torch.arange(totals.shape[1]).expand_as(tokens), tokens
+
+
+def passes_over_ended_beams(answer: Any) -> None:
+    """it copes with a total of minus infinity, which marks a beam that has ended"""
+    totals, log_p = torch.tensor([[-1, -torch.inf]]), torch.tensor([[[-2.0, -1, -3], [-1, -1, -1]]])
+    got = [part.tolist() for part in answer(totals, log_p)]
+    assert got == [[[-2, -3]], [[0, 0]], [[1, 0]]], (
+        f"With totals of {totals.tolist()} it gave {got}."
+    )
 
 
 Exercise(
@@ -48,6 +58,8 @@ Exercise(
             lambda totals, log_p: [extend(totals, log_p)[i] for i in (0, 2, 1)]
         ),
     },
+    parts=["the new totals", "the beams", "the tokens"],
+    behaviours=[passes_over_ended_beams],
 )
 
 
@@ -65,7 +77,10 @@ def _grams(tokens: list[str], n: int) -> list[tuple[str, ...]]:
 
 Exercise(
     clipped_matches,
-    lambda random, n: (*(words(random, 2 * n, "the cat") for _ in range(2)), 1 + n % 2),
+    lambda random, n: (
+        *(words(random, some(random, 3 * n, n), "the cat") for _ in range(2)),
+        some(random, min(n, 4)),
+    ),
     "Count the n-grams of each, as tuples. An n-gram scores the smaller of its two counts.",
     {
         'matches are not clipped, so "the the the" would be perfect': (

@@ -1,4 +1,4 @@
-"""Lesson 05."""
+"""Lesson 05: the model and its loss."""
 
 from typing import Any
 
@@ -7,91 +7,72 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
+from wordbyword.models.classic import ClassicEncoderDecoder
 from wordbyword.special_tokens import EOS, PAD, SOS
+from wordbyword.teaching.behaviours import SIZES, SOURCE, TRANSLATES, takes_a_width
 from wordbyword.teaching.exercise import Exercise
-from wordbyword.teaching.exercises.inputs import mask, tensor
-
-
-def _ids(random: Generator, n: int, low: int, high: int) -> Tensor:
-    return torch.from_numpy(random.integers(low, high, (n, n + 1))) * mask(random, n, n + 1)
-
-
-def reverse_sentences(ids: Tensor) -> Tensor:
-    result = ids.clone()
-    for row, length in enumerate((ids != PAD).sum(dim=1)):
-        result[row, :length] = ids[row, :length].flip(0)  # the padding stays at the end
-    return result
-
-
-Exercise(
-    reverse_sentences,
-    lambda random, n: (_ids(random, n, 4, 10),),
-    "Find each row's length, and flip only that much of it.",
-    {
-        "the padding is flipped to the front, so the backward GRU reads it before any word, "
-        "and a sentence's states depend on what else is in its batch": lambda ids: ids.flip(1),
-        "you reversed the order of the sentences, not of their words": lambda ids: ids.flip(0),
-    },
-    bug_hunt=True,
-)
-
-
-def summarise(memory: Tensor, mask: Tensor) -> Tensor:
-    total = (memory * mask[:, :, None]).sum(dim=1)  # (B, D): padding adds nothing
-    return total / mask.sum(dim=1, keepdim=True)  # and is not counted
-
-
-Exercise(
-    summarise,
-    lambda random, n: (tensor(random, n, n + 1, 2), mask(random, n, n + 1)),
-    "Multiply by mask[:, :, None], sum over the positions, and divide by each sentence's length.",
-    {
-        "padding leaks into the average": lambda memory, mask: memory.mean(1),
-        "padding is zeroed but still counted: divide by each sentence's own length": (
-            lambda memory, mask: (memory * mask[..., None]).mean(1)
-        ),
-        "that is the sum: divide by each sentence's length": (
-            lambda memory, mask: (memory * mask[..., None]).sum(1)
-        ),
-    },
-)
+from wordbyword.teaching.exercises.inputs import extreme, ids, some, tensor
+from wordbyword.teaching.probing import built, close
 
 
 def output_shape(source_size: int, target_size: int, width: int) -> tuple[int, int]:
-    return width, target_size  # one logit for each token that can be written
+    return 2 * width, target_size  # [h; c] comes in; out goes a logit for each target token
 
 
 Exercise(
     output_shape,
-    lambda random, n: (int(random.integers(3000, 4000)), int(random.integers(2000, 3000)), 64 * n),
+    lambda random, n: (some(random, 4000, 2000), some(random, 4000, 2000), 32 * n),
     "In which language does the decoder write?",
     {
         "the output layer is sized by the source vocabulary. While that is the larger one, "
-        "nothing crashes until an id is written that has no token": lambda s, t, d: (d, s),
-        "inputs and outputs are swapped: features come in, and logits go out": lambda s, t, d: (
-            t,
-            d,
+        "nothing crashes until an id is written that has no token": lambda s, t, d: (2 * d, s),
+        "the layer reads the state and the context side by side, which is twice the width": (
+            lambda s, t, d: (d, t)
+        ),
+        "inputs and outputs are swapped: features come in, and logits go out": (
+            lambda s, t, d: (t, 2 * d)
         ),
     },
     bug_hunt=True,
+    parts=["the number of inputs", "the number of outputs"],
+)
+
+
+def keeps_the_context(kind: Any) -> None:
+    """the source still counts at the end of a long target"""
+    last = built(kind, *SIZES)(SOURCE[:2], torch.full((2, 100), 5))[:, -1]
+    assert not close(*last), (
+        "The source fades away. Lay the context beside the state at every step."
+    )
+
+
+Exercise(
+    ClassicEncoderDecoder,
+    hint="Five layers: an embedding and a GRU for each language, and the output layer. The state "
+    "is (hidden, context), each (B, D). nn.GRU wants hidden[None], and gives back last[0].",
+    behaviours=[*TRANSLATES, takes_a_width, keeps_the_context],
 )
 
 
 def masked_loss(logits: Tensor, targets: Tensor) -> Tensor:
-    log_p = logits.log_softmax(dim=-1)  # (B, T, V)
-    losses = -log_p.gather(-1, targets[:, :, None])[:, :, 0]  # (B, T)
-    return losses[targets != PAD].mean()
+    rows = logits.flatten(0, 1)  # (B·T, V): each position is one example
+    return F.cross_entropy(rows, targets.flatten(), ignore_index=PAD)
 
 
 def _losses(logits: Tensor, targets: Tensor) -> Tensor:
     return F.cross_entropy(logits.mT, targets, ignore_index=PAD, reduction="none")
 
 
+def _predictions(random: Generator, n: int) -> tuple[Any, ...]:
+    length, size = some(random, n + 1, 2), some(random, n + 3, 3)
+    return tensor(random, n, length, size) * extreme(n), ids(random, n, length, 1, size)
+
+
 Exercise(
     masked_loss,
-    lambda random, n: (tensor(random, n, n + 1, 4), _ids(random, n, 1, 4)),
-    "Take log_softmax over the last axis, pick each target's entry with gather, and average "
-    "where targets != PAD.",
+    _predictions,
+    "real = targets != PAD is a mask, and logits[real] and targets[real] are what F.cross_entropy "
+    "wants. Or flatten both, and give it ignore_index.",
     {
         "padding is scored too, so the model is rewarded for predicting PAD": (
             lambda z, y: F.cross_entropy(z.mT, y)
@@ -108,6 +89,7 @@ Exercise(
         ),
         "the minus sign is missing": lambda z, y: -masked_loss(z, y),
     },
+    gradients=True,
 )
 
 
@@ -122,11 +104,11 @@ def greedy(scores: Tensor, limit: int) -> list[int]:
 
 
 def _chain(random: Generator, n: int) -> tuple[Any, ...]:
-    scores = torch.zeros(n + 4, n + 4)
-    path = [SOS, *(4 + random.permutation(n)).tolist(), EOS]
-    scores[path[:-1], path[1:]] = 1
-    scores[EOS, EOS] = 1
-    return scores, 6
+    scores = tensor(random, n + 4, n + 4).clamp(-1, 1)
+    path = [SOS, *(4 + random.permutation(n)).tolist(), EOS if n < 7 else 4]  # the last one loops
+    scores[path[:-1], path[1:]] = 1.2
+    scores[EOS, EOS] = 1.2
+    return scores - 2, some(random, 9, 3)
 
 
 Exercise(
@@ -143,8 +125,8 @@ Exercise(
         "the chosen token is never fed back, so every step sees SOS": (
             lambda scores, limit: greedy(scores, 1) * limit
         ),
-        "the limit is ignored: a model that never says EOS would run for ever": (
-            lambda scores, limit: greedy(scores, 100)
+        "it writes one token more than the limit": (
+            lambda scores, limit: greedy(scores, limit + 1)
         ),
     },
 )

@@ -5,25 +5,32 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from wordbyword.models.bigram import softmax
+from wordbyword.models.bigram import (
+    gradients,
+    initial_weights,
+    learned_log_probabilities,
+    softmax_rows,
+)
 from wordbyword.models.counts import Array
 from wordbyword.teaching.exercise import Exercise
-from wordbyword.teaching.exercises.inputs import numbers
-
-
-def softmax_rows(logits: Array) -> Array:
-    e = np.exp(logits - logits.max(axis=1, keepdims=True))  # each row's largest becomes exp(0)
-    p: Array = e / e.sum(axis=1, keepdims=True)
-    return p
+from wordbyword.teaching.exercises.inputs import extreme, numbers, one_of, some
+from wordbyword.text.monolingual import bigrams
+from wordbyword.training.bigram import adam_step, moving_average, sgd_epoch
 
 
 def _rows(e: Array) -> Any:
     return e / e.sum(axis=1, keepdims=True)
 
 
+def _logits(random: Generator, n: int) -> tuple[Array]:
+    rows = some(random, n, 2)
+    apart = 1000 * (n > 2) * (np.arange(rows)[:, None] - 1)
+    return (numbers(random, rows, some(random, n + 1, 2)) * 3 * extreme(n) + apart,)
+
+
 Exercise(
     softmax_rows,
-    lambda random, n: (numbers(random, 2, n + 1) + [[0], [1000 * (n > 2)]],),
+    _logits,
     "Subtract logits.max(axis=1, keepdims=True), exponentiate, and divide by each row's sum.",
     {
         "your columns sum to 1, but it is each row that must": lambda z: softmax_rows(z.T).T,
@@ -32,25 +39,48 @@ Exercise(
         ),
         "you subtracted the maximum of the whole matrix, so a row far below it becomes 0/0: "
         "use each row's own": lambda z: _rows(np.exp(z - z.max())),
+        "you subtracted each row's minimum, so a row with a wide spread still overflows": (
+            lambda z: _rows(np.exp(z - z.min(axis=1, keepdims=True)))
+        ),
     },
 )
 
 
-def gradients(W1: Array, W2: Array, previous: Array, following: Array) -> tuple[Any, ...]:
-    wanted = np.arange(len(previous)), following
-    h = np.tanh(W1[previous])
-    p = softmax(h @ W2)
-    loss = -np.log(p[wanted]).sum()
-    d_z = p.copy()
-    d_z[wanted] -= 1  # p - y
-    d_a = (d_z @ W2.T) * (1 - h**2)  # back through W2, then through tanh
-    return loss, d_a, h.T @ d_z
+def draws_small_random_weights(answer: Any) -> None:
+    """both matrices are random, centred on 0, and of the stated shape and spread"""
+    for size, width in [(400, 25), (900, 100)]:
+        drawn = answer(size, width, np.random.default_rng(0))
+        assert isinstance(drawn, tuple | list) and len(drawn) == 2, "Return W1 and W2."
+        for name, W, shape in zip(["W1", "W2"], drawn, [(size, width), (width, size)]):
+            assert isinstance(W, np.ndarray), f"{name} should be a NumPy array."
+            assert W.shape == shape, f"{name} should have shape {shape}, not {W.shape}."
+            spread = shape[0] ** -0.5
+            assert abs(W.mean()) < 0.1 * spread, f"{name} should be as often negative as positive."
+            assert abs(W.std() / spread - 1) < 0.1, (
+                f"{name} has {shape[0]} rows, so its standard deviation should be {spread:.3f}, "
+                f"and it is {W.std():.3f}."
+            )
 
 
-def _network(random: Generator, n: int) -> tuple[Any, ...]:
-    previous = np.array([1, *random.integers(n + 1, size=n - 1), 1])  # one word comes twice
-    following = random.integers(n + 1, size=n + 1)
-    return numbers(random, n + 1, n), numbers(random, n, n + 1), previous, following
+def uses_the_generator(answer: Any) -> None:
+    """the generator that it is given decides the weights"""
+    first, again, other = (answer(5, 3, np.random.default_rng(seed)) for seed in (0, 0, 1))
+    for a, b, c in zip(first, again, other):
+        assert (a == b).all() and (a != c).any(), "Draw from `random`, the argument."
+
+
+Exercise(
+    initial_weights,
+    hint="random.standard_normal((rows, columns)) / np.sqrt(rows), once for each matrix.",
+    behaviours=[draws_small_random_weights, uses_the_generator],
+)
+
+
+def network(random: Generator, n: int) -> tuple[Any, ...]:
+    size, width = some(random, n + 2, 3), some(random, n, 2)
+    previous = np.array([1, *random.integers(size, size=n - 1), 1])  # one word comes twice
+    following = random.integers(size, size=n + 1)
+    return numbers(random, size, width), numbers(random, width, size), previous, following
 
 
 def _scaled(loss: Any, d_a: Any, d_W2: Any, *arguments: Array) -> tuple[Any, ...]:
@@ -59,7 +89,7 @@ def _scaled(loss: Any, d_a: Any, d_W2: Any, *arguments: Array) -> tuple[Any, ...
 
 Exercise(
     gradients,
-    _network,
+    network,
     "d_z is p with 1 taken from each row's true word. Then d_W2 = h.T @ d_z, and d_a is "
     "d_z @ W2.T times the slope of tanh.",
     {
@@ -79,34 +109,36 @@ Exercise(
             lambda *arguments: _scaled(1, -1, -1, *arguments)
         ),
     },
+    parts=["the loss", "d_a", "the gradient for W2"],
 )
 
 
-def descend(W1: Array, W2: Array, previous: Array, following: Array) -> tuple[Array, Array]:
+def descend(W1: Array, W2: Array, previous: Array, following: Array, rate: float) -> Any:
     h = np.tanh(W1[previous])
-    d_z = softmax(h @ W2)
+    d_z = softmax_rows(h @ W2)
     d_z[np.arange(len(previous)), following] -= 1
     d_a = (d_z @ W2.T) * (1 - h**2)  # every gradient first, from the weights as they were
-    W2 -= 0.5 * h.T @ d_z
-    np.subtract.at(W1, previous, 0.5 * d_a)  # a repeated word is moved once for each use
+    W2 -= rate * h.T @ d_z
+    np.subtract.at(W1, previous, rate * d_a)  # a repeated word is moved once for each use
     return W1, W2
 
 
-def _bad_step(early: bool, lossy: bool, W1: Array, W2: Array, v: Array, w: Array) -> Any:
+def _bad_step(early: bool, lossy: bool, *arguments: Any) -> Any:
+    W1, W2, v, w, rate = arguments
     h = np.tanh(W1[v])
-    d_z = softmax(h @ W2) - np.eye(len(W1))[w]
-    moved = W2 - 0.5 * h.T @ d_z
+    d_z = softmax_rows(h @ W2) - np.eye(len(W1))[w]
+    moved = W2 - rate * h.T @ d_z
     d_a = d_z @ (moved if early else W2).T * (1 - h**2)
     if lossy:
-        W1[v] -= 0.5 * d_a
+        W1[v] -= rate * d_a
     else:
-        np.subtract.at(W1, v, 0.5 * d_a)
+        np.subtract.at(W1, v, rate * d_a)
     return W1, moved
 
 
 Exercise(
     descend,
-    _network,
+    lambda random, n: (*network(random, n), one_of(random, 0.5, 0.1, 1)),
     "Reorder two lines, and look up np.subtract.at.",
     {
         "there are two: W2 moves too early, and a repeated word loses an update": (
@@ -120,23 +152,98 @@ Exercise(
         ),
     },
     bug_hunt=True,
+    parts=["W1", "W2"],
+    may_change=["W1", "W2"],
 )
 
 
-def learned_log_probabilities(W1: Array, W2: Array) -> Array:
-    logits = np.tanh(W1) @ W2
-    return np.log(softmax(logits))  # the logits, less one constant for each row
+def _corpus(random: Generator, n: int) -> tuple[Any, ...]:
+    sentences = [[4, *random.integers(4, 6, some(random, 3)).tolist(), 4] for _ in range(n)]
+    return numbers(random, 6, 2), numbers(random, 2, 6), sentences, one_of(random, 0.1, 0.3)
+
+
+def _lossy_epoch(W1: Array, W2: Array, sentences: list[list[int]], rate: float) -> Any:
+    losses = []
+    for v, w in (bigrams([sentence]) for sentence in sentences):
+        losses.append(gradients(W1, W2, v, w)[0] / len(v))
+        W1, W2 = _bad_step(False, True, W1, W2, v, w, rate)
+    return W1, W2, losses
+
+
+def _summed(W1: Array, W2: Array, sentences: list[list[int]], rate: float) -> Any:
+    *weights, losses = sgd_epoch(W1, W2, sentences, rate)
+    return *weights, [loss * (len(sentence) + 1) for loss, sentence in zip(losses, sentences)]
 
 
 Exercise(
+    sgd_epoch,
+    _corpus,
+    "For each sentence: bigrams([sentence]), then gradients, then np.subtract.at for W1 and -= for "
+    "W2, and append loss / len(previous).",
+    {
+        "W1[previous] -= ... keeps only the last update of a repeated word": _lossy_epoch,
+        "you step uphill: subtract the gradient": lambda W1, W2, s, rate: sgd_epoch(
+            W1, W2, s, -rate
+        ),
+        "the learning rate is never used": lambda W1, W2, s, rate: sgd_epoch(W1, W2, s, 1),
+        "the losses are sums: divide each by its sentence's number of bigrams": _summed,
+        "only the first sentence is used: is `return` inside the loop?": (
+            lambda W1, W2, s, rate: sgd_epoch(W1, W2, s[:1], rate)
+        ),
+    },
+    parts=["W1", "W2", "the list of losses"],
+    may_change=["W1", "W2"],
+)
+
+Exercise(
+    moving_average,
+    lambda random, n: (
+        random.integers(1, 9, n + 1).astype(float).tolist(),
+        one_of(random, 0.5, 0.9, 0.99),
+    ),
+    "Keep the plain average in a variable, and correct only the copy that goes into the list.",
+    {
+        "it is not corrected for starting at zero: divide by 1 - beta**t": (
+            lambda v, b: [a * (1 - b**t) for t, a in enumerate(moving_average(v, b), 1)]
+        ),
+        "beta and 1 - beta are swapped: beta is the share of the old average that is kept": (
+            lambda v, b: moving_average(v, 1 - b)
+        ),
+    },
+)
+
+
+def _averages(random: Generator, n: int) -> tuple[Any, ...]:
+    w, g, m, s = numbers(random, 4, n) * (np.arange(n) != 4)  # one weight has never had a gradient
+    settings = one_of(random, 0.1, 0.5), one_of(random, 0.5, 0.9), one_of(random, 0.8, 0.99)
+    return w, g, m, s**2, some(random, n), *settings
+
+
+Exercise(
+    adam_step,
+    _averages,
+    "Update m and s first. Correct copies of both for the step, and return the uncorrected ones.",
+    {
+        "the averages are not corrected for starting at zero": (
+            lambda w, g, m, s, t, *rest: adam_step(w, g, m, s, 10**6, *rest)
+        ),
+        "you step uphill: subtract": lambda w, g, m, s, t, r, *b: adam_step(w, g, m, s, t, -r, *b),
+    },
+    parts=["w", "m", "s"],
+    may_change=["w", "m", "s"],
+)
+
+Exercise(
     learned_log_probabilities,
-    lambda random, n: _network(random, n)[:2],
+    lambda random, n: network(random, n)[:2],
     "Logits become probabilities through softmax.",
     {
         "these are raw logits, which differ from log-probabilities by a constant in each row": (
             lambda W1, W2: np.tanh(W1) @ W2
         ),
-        "these are probabilities: take their logarithm": lambda W1, W2: softmax(np.tanh(W1) @ W2),
+        "these are probabilities: take their logarithm": lambda W1, W2: softmax_rows(
+            np.tanh(W1) @ W2
+        ),
     },
     bug_hunt=True,
 )

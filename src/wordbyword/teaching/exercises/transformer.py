@@ -1,10 +1,14 @@
-"""Lesson 09."""
+"""Lesson 09: the functions of the Transformer."""
+
+from typing import Any
 
 import torch
+from numpy.random import Generator
 from torch import Tensor
 
+from wordbyword.models.transformer import causal_mask, position_signal
 from wordbyword.teaching.exercise import Exercise
-from wordbyword.teaching.exercises.inputs import tensor
+from wordbyword.teaching.exercises.inputs import some, tensor
 
 
 def self_attention(x: Tensor, W_q: Tensor, W_k: Tensor, W_v: Tensor) -> Tensor:
@@ -16,7 +20,10 @@ def self_attention(x: Tensor, W_q: Tensor, W_k: Tensor, W_v: Tensor) -> Tensor:
 
 Exercise(
     self_attention,
-    lambda random, n: (tensor(random, n + 1, n), *tensor(random, 3, n, n)),
+    lambda random, n: (
+        tensor(random, some(random, n + 2, 2), n),
+        *(tensor(random, n, n) for _ in range(3)),
+    ),
     "It is lesson 06's attention, with queries, keys and values all made from x.",
     {
         "the scores are not divided by √D": (
@@ -30,6 +37,7 @@ Exercise(
         ),
         "queries and keys are swapped": lambda x, q, k, v: self_attention(x, k, q, v),
     },
+    gradients=True,
 )
 
 
@@ -39,9 +47,15 @@ def split_heads(x: Tensor, heads: int) -> Tensor:
     return sliced.transpose(1, 2)
 
 
+def _numbered(random: Generator, n: int) -> tuple[Any, ...]:
+    heads = some(random, n, 2)
+    shape = some(random, n - 1), some(random, n + 1, 2), heads * some(random, 3, 2)
+    return torch.arange(float(shape[0] * shape[1] * shape[2])).view(shape), heads
+
+
 Exercise(
     split_heads,
-    lambda random, n: (torch.arange(2 * n * (n + 1)).view(1, n + 1, 2 * n), 2),
+    _numbered,
     "Reshape to (B, T, heads, D / heads), and only then move the axes.",
     {
         "reshaping straight to the final shape mixes up positions and heads": (
@@ -52,30 +66,39 @@ Exercise(
         ),
     },
     bug_hunt=True,
+    gradients=True,
 )
 
 
-def may_look(new: int, total: int) -> Tensor:
-    places = torch.arange(total)
-    askers = places[total - new :, None]  # the new tokens are the last ones
-    return places <= askers
+def _sines_only(places: Tensor, width: int) -> Tensor:
+    return position_signal(places, width)[:, : width // 2]
 
 
 Exercise(
-    may_look,
-    lambda random, n: (n + 1 if n % 2 == 0 else int(random.integers(1, n)), n + 1),
-    "Row i belongs to position total - new + i. Compare that with torch.arange(total).",
+    position_signal,
+    lambda random, n: (
+        torch.arange(some(random, n + 2, 2)) + 3 * (n > 4),
+        2 * some(random, n + 1, 2),
+    ),
+    "speeds has width / 2 entries, and places[:, None] * speeds is a table of angles.",
     {
-        "this works in training, where new equals total, but in decoding it hides the cached "
-        "positions, so training and decoding differ": lambda new, total: torch.ones(
-            new, total
-        ).tril(),
-        "a position may not see itself, so the first has nothing at all to look at": (
-            lambda new, total: torch.ones(new, total).tril(total - new - 1)
-        ),
-        "the mask is inverted: True means 'may look'": lambda new, total: ~may_look(new, total),
-        "each position sees the future and not the past": (
-            lambda new, total: torch.ones(new, total).triu(total - new)
+        "the cosines are missing": _sines_only,
+        "sines and cosines alternate. That works as well, but here all the sines come first": (
+            lambda p, w: torch.stack(position_signal(p, w).chunk(2, -1), -1).flatten(1)
         ),
     },
+)
+
+Exercise(
+    causal_mask,
+    lambda random, n: (some(random, n + 1, 2),),
+    "Compare a row of positions with a column of them, or look up tril.",
+    {
+        "a position may not see itself, so the first has nothing at all to look at": (
+            lambda length: causal_mask(length).tril(-1)
+        ),
+        "the mask is inverted: True means 'may look'": lambda length: ~causal_mask(length),
+        "each position sees the future and not the past": lambda length: causal_mask(length).T,
+    },
+    name="may_look",
 )

@@ -6,7 +6,7 @@ from typing import Any
 from numpy.random import Generator
 
 from wordbyword.teaching.exercise import Exercise
-from wordbyword.teaching.exercises.inputs import words
+from wordbyword.teaching.exercises.inputs import some, words
 
 
 def pair_counts(word_counts: dict[tuple[str, ...], int]) -> dict[tuple[str, str], int]:
@@ -18,7 +18,9 @@ def pair_counts(word_counts: dict[tuple[str, ...], int]) -> dict[tuple[str, str]
 
 
 def _spelled(random: Generator, n: int) -> tuple[Any, ...]:
-    return ({tuple(words(random, n + 1, "a b n")): int(random.integers(2, 6)) for _ in range(n)},)
+    return (
+        {tuple(words(random, some(random, n + 2), "a n an")): some(random, 6) for _ in range(n)},
+    )
 
 
 Exercise(
@@ -46,9 +48,15 @@ def merge(pieces: list[str], pair: tuple[str, str]) -> list[str]:
     return merged
 
 
+def _pieces(random: Generator, n: int) -> tuple[Any, ...]:
+    pair = words(random, 2, "a n an")
+    middle, end = words(random, 2 * n, "a n an na"), words(random, some(random, 2, 0), "a n")
+    return [*pair, *middle, *pair, *end], tuple(pair)
+
+
 Exercise(
     merge,
-    lambda random, n: (["a", "n", *words(random, n, "a b n"), "a", "n", "b"], ("a", "n")),
+    _pieces,
     "Build a new list. If its last piece and the next one make the pair, join them.",
     {
         "only the first occurrence is merged": lambda pieces, pair: ["".join(pair), *pieces[2:]],
@@ -67,7 +75,9 @@ def fair_test(trained_on: list[str], new_file: list[str]) -> list[str]:
 
 Exercise(
     fair_test,
-    lambda random, n: tuple(words(random, n + 1, "Go. go. Hi. Run. Wait.") for _ in range(2)),
+    lambda random, n: tuple(
+        words(random, some(random, n + 2, 2), "Go. go. Hi. HI. Run. Wait.") for _ in range(2)
+    ),
     "A new file is not the same thing as new sentences.",
     {
         "sentences that the model trained on are scored, which measures its memory": (

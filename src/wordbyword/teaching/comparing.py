@@ -1,0 +1,99 @@
+"""Is this result that one? If not, how does it differ?"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+_KINDS = {torch.Tensor: "a PyTorch tensor", np.ndarray: "a NumPy array", list: "a list"}
+
+
+def same(a: Any, b: Any) -> bool:
+    """Equal to within rounding, whatever the containers."""
+    if (
+        isinstance(a, np.ndarray)
+        and isinstance(b, np.ndarray)
+        and a.dtype.kind == b.dtype.kind == "f"
+    ):
+        return a.shape == b.shape and np.allclose(a, b, rtol=1e-4, atol=1e-5, equal_nan=True)
+    a, b = _plain(a), _plain(b)
+    if isinstance(a, BaseException) or isinstance(b, BaseException):
+        return type(a) is type(b) and str(a) == str(b)
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(map(same, a, b))
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(same(a[key], b[key]) for key in a)
+    if isinstance(a, int) and isinstance(b, int):
+        return a == b
+    if isinstance(a, int | float) and isinstance(b, int | float):
+        return math.isclose(a, b, rel_tol=1e-4, abs_tol=1e-5) or (math.isnan(a) and math.isnan(b))
+    return bool(a == b)
+
+
+def difference(got: Any, expected: Any, parts: Sequence[str], what: str = "Your result") -> str:
+    """For two results that are not the same."""
+    if got is None:
+        return f"{what} is None: is a `return` missing?"
+    if isinstance(expected, tuple):
+        names = parts or [f"item {i + 1}" for i in range(len(expected))]
+        if not isinstance(got, tuple | list) or len(got) != len(expected):
+            return f"It should return {len(expected)} things: {', '.join(names)}."
+        wrong = next(i for i in range(len(got)) if not same(got[i], expected[i]))
+        return difference(got[wrong], expected[wrong], (), f"In your result, {names[wrong]}")
+    arrays = all(isinstance(value, torch.Tensor | np.ndarray) for value in (got, expected))
+    if arrays and got.shape != expected.shape:
+        return f"{what} has shape {tuple(got.shape)}, not {tuple(expected.shape)}."
+    if not _finite(got) and _finite(expected):
+        return (
+            f"{what} holds inf or nan. A number overflowed, or became 0 and was then divided by or "
+            "given to log."
+        )
+    return f"{what} differs from ours, in a way that we do not recognise."
+
+
+def unfit(got: Any, expected: Any, parts: Sequence[str] = (), what: str = "the result") -> str:
+    """Why a result with the right values would break the code that uses it, if it would."""
+    if isinstance(expected, tuple):
+        names = parts or [f"item {i + 1}" for i in range(len(expected))]
+        return next(filter(None, map(unfit, got, expected, [()] * len(names), names)), "")
+    needed = f"The values are right, but the real run needs {what} to be"
+    for kind, description in _KINDS.items():
+        if isinstance(expected, kind) and not isinstance(got, kind):
+            return f"{needed} {description}, and yours is of type {type(got).__name__}."
+    if isinstance(expected, torch.Tensor) and got.dtype != expected.dtype:
+        return f"{needed} of type {expected.dtype}, and yours is {got.dtype}."
+    if isinstance(got, torch.Tensor) and not isinstance(expected, torch.Tensor):
+        return f"{needed} a plain number, and yours is a tensor: use .item()."
+    if isinstance(expected, int) and not isinstance(got, int | np.integer):
+        return f"{needed} a whole number, and yours is of type {type(got).__name__}."
+    if isinstance(expected, list):
+        return next(filter(None, (unfit(a, b, (), "each item") for a, b in zip(got, expected))), "")
+    return ""
+
+
+def shown(value: Any, indent: int) -> str:
+    if isinstance(value, BaseException):
+        return f"{type(value).__name__}: {value}"
+    if isinstance(value, tuple) and not all(isinstance(item, str) for item in value):
+        return f",\n{' ' * indent}".join(shown(item, indent) for item in value)
+    if isinstance(value, torch.Tensor):
+        value = np.array(value.tolist())
+    if isinstance(value, np.ndarray):
+        text = np.array2string(value, precision=3, suppress_small=True, prefix=" " * indent)
+        return text.replace("\n\n", "\n")
+    return f"{value:.4g}" if isinstance(value, float) else repr(_plain(value))[:500]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, torch.Tensor | np.ndarray | np.generic):
+        return value.tolist()
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _finite(value: Any) -> bool:
+    value = _plain(value)
+    if isinstance(value, list):
+        return all(map(_finite, value))
+    return not isinstance(value, float) or math.isfinite(value)

@@ -1,0 +1,183 @@
+"""Questions to put to any model or training loop, whatever its author has named its parts."""
+
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torch.optim.optimizer import register_optimizer_step_pre_hook
+
+from wordbyword.special_tokens import PAD
+
+LossOf = Callable[[nn.Module, Any], Tensor]  # a model's loss on one batch
+
+
+def close(a: Tensor, b: Tensor) -> bool:
+    return a.shape == b.shape and torch.allclose(a, b, rtol=1e-4, atol=1e-4)
+
+
+def built(kind: Any, *arguments: Any, **options: Any) -> Any:
+    """A new model of the learner's class, with dropout off."""
+    assert isinstance(kind, type) and issubclass(kind, nn.Module), (
+        "It must be a class that inherits from nn.Module."
+    )
+    model = kind(*arguments, **options).eval()
+    assert size_of(model), "It has no weights: make its layers in __init__, as attributes of self."
+    return model
+
+
+def size_of(model: nn.Module) -> int:
+    return sum(weight.numel() for weight in model.parameters())
+
+
+def assert_shape(value: Any, shape: tuple[int, ...], what: str) -> None:
+    assert isinstance(value, Tensor), f"{what} should be a tensor, not {type(value).__name__}."
+    assert value.shape == shape, f"{what} should have shape {shape}, not {tuple(value.shape)}."
+    assert value.dtype == torch.float32, f"{what} should be float32, not {value.dtype}."
+    assert value.isfinite().all(), f"There is inf or nan in {what[0].lower()}{what[1:]}."
+
+
+def assert_logits(logits: Any, shape: tuple[int, ...]) -> None:
+    assert_shape(logits, shape, "The logits")
+    assert logits.min() < 0 or not close(logits.sum(-1), torch.ones(shape[:-1])), (
+        "These are probabilities. Return the logits: the loss applies softmax itself."
+    )
+
+
+def assert_every_weight_learns(model: nn.Module, output: Tensor) -> None:
+    assert output.requires_grad, "No gradient comes back from its output: is something detached?"
+    assert set(_leaves(output.grad_fn, set())) <= set(model.parameters()), (
+        "It uses weights that model.parameters() does not list, so no optimiser would move them. "
+        "Make each layer in __init__, as an attribute of self or in an nn.ModuleList."
+    )
+    output.backward(torch.randn_like(output))
+    for name, weight in model.named_parameters():
+        # A bias that is added to every score before a softmax rightly has a gradient of 0.
+        reached = weight.grad is not None and (weight.ndim == 1 or bool(weight.grad.any()))
+        assert reached or not weight.requires_grad, (
+            f"No gradient reaches {name}: that layer is never used, or its result is dropped."
+        )
+
+
+def assert_memorises(model: nn.Module, logits: Callable[[], Tensor], targets: Tensor) -> None:
+    optimizer = torch.optim.Adam(model.train().parameters(), 0.003)
+    for _ in range(300):
+        optimizer.zero_grad()
+        loss = F.cross_entropy(logits().flatten(0, -2), targets.flatten(), ignore_index=PAD)
+        if loss < 0.1:
+            return
+        loss.backward()
+        optimizer.step()
+    raise AssertionError(
+        f"After 300 steps on one tiny batch its loss is still {loss.item():.2f}. A model that "
+        "cannot learn that by heart will learn nothing larger. Is anything squashing the logits?"
+    )
+
+
+@torch.no_grad()
+def give_like_weights(width: int, *models: nn.Module) -> bool:
+    """Fill every matrix from one symmetric tile, so that models of one design compute alike.
+
+    Names, order and transposition then make no difference. False if a matrix cannot be tiled.
+    """
+    tile = torch.randn(width, width) / width**0.5
+    for weight in (weight for model in models for weight in model.parameters()):
+        if weight.ndim == 1:
+            weight.fill_(bool((weight == 1).all()))  # a LayerNorm's scale, or else a bias
+        elif weight.ndim > 2 or weight.shape[0] % width or weight.shape[1] % width:
+            return False
+        else:
+            weight.copy_((tile + tile.T).repeat(*(side // width for side in weight.shape)))
+    return True
+
+
+class Step(NamedTuple):
+    """What was so when a loop called `optimizer.step()`."""
+
+    optimizer: torch.optim.Optimizer
+    rate: float
+    training: bool
+    norm: float  # of the gradient
+    batch: int  # the one whose own gradient points most nearly the same way
+    agreement: float  # the cosine between the two
+    batch_norm: float  # of that batch's own gradient
+    loss: float  # on that batch
+
+
+def watched(
+    loop: Callable[[], Any], model: nn.Module, batches: Sequence[Any], loss_of: LossOf
+) -> tuple[Any, list[Step]]:
+    """Run a training loop, and give its result and its steps."""
+    steps: list[Step] = []
+
+    def look(optimizer: torch.optim.Optimizer, *_: Any) -> None:
+        gradient, twin = _gradient(model), copy.deepcopy(model)
+        candidates = []
+        for i, batch in enumerate(batches):
+            twin.zero_grad()
+            with torch.enable_grad():
+                (loss := loss_of(twin, batch)).backward()
+            own = _gradient(twin)
+            cosine = F.cosine_similarity(gradient, own, dim=0)
+            candidates.append((i, cosine.item(), own.norm().item(), loss.item()))
+        found = max(candidates, key=lambda candidate: candidate[1])
+        rate = optimizer.param_groups[0]["lr"]
+        steps.append(Step(optimizer, rate, model.training, gradient.norm().item(), *found))
+
+    with register_optimizer_step_pre_hook(look):
+        return loop(), steps
+
+
+def assert_sound(steps: list[Step], batches: int, epochs: int) -> None:
+    """One step for each batch in each epoch, on that batch's gradient alone."""
+    assert steps, "It never calls optimizer.step(), so the weights never move."
+    assert len(steps) == batches * epochs, (
+        f"With {batches} batches and {epochs} epochs it should take {batches * epochs} steps, "
+        f"and it took {len(steps)}."
+    )
+    assert steps[0].norm, (
+        "There is no gradient when it steps. The order is zero_grad, backward, and then step."
+    )
+    assert steps[0].agreement > 0.999, (
+        "Its first gradient is not that of the batch's loss. Check what goes into the model, "
+        "what goes into the loss, and that padding is not scored."
+    )
+    assert all(step.agreement > 0.999 for step in steps), (
+        "Gradients pile up from one batch to the next: call optimizer.zero_grad() at every step."
+    )
+    assert sorted(step.batch for step in steps) == sorted([*range(batches)] * epochs), (
+        "Each batch should be used once in each epoch."
+    )
+    assert all(step.training for step in steps), "Call model.train() before training."
+    assert len({step.optimizer for step in steps}) == 1, (
+        "It makes a new optimiser as it goes, which forgets Adam's averages. Make only one."
+    )
+
+
+def assert_reports(losses: Any, steps: list[Step]) -> None:
+    assert isinstance(losses, list) and len(losses) == len(steps), (
+        "Return a list, with one loss for each step."
+    )
+    assert all(isinstance(loss, float) for loss in losses), (
+        "Keep loss.item(), a plain number. A tensor would hold on to its whole record."
+    )
+    assert close(torch.tensor(losses), torch.tensor([step.loss for step in steps])), (
+        "The numbers in the list are not the batches' mean losses."
+    )
+
+
+def _gradient(model: nn.Module) -> Tensor:
+    parts = (torch.zeros_like(w) if w.grad is None else w.grad for w in model.parameters())
+    return torch.cat([part.flatten() for part in parts])
+
+
+def _leaves(node: Any, seen: set[Any]) -> Iterator[Tensor]:
+    """The weights that autograd's record leads back to."""
+    if node is not None and node not in seen:
+        seen.add(node)
+        if hasattr(node, "variable"):
+            yield node.variable
+        for earlier, _ in node.next_functions:
+            yield from _leaves(earlier, seen)
