@@ -75,8 +75,8 @@ print("above 2?", counts > 2, sep="\n")
 # %% [markdown]
 # The shape is (2, 3): **axis 0** runs down the two rows, and **axis 1** runs across the three
 # columns. Arithmetic and comparisons act on every entry at once, and so do functions such as
-# `np.log` and `np.exp`. You write no loop, and it is perhaps a hundred times faster than if you
-# had.
+# `np.sqrt`, `np.log` and `np.exp`. (Those in Python's own `math` module do not: they take only
+# one number.) You write no loop, and it is perhaps a hundred times faster than if you had.
 #
 # `sum`, `mean` and `max` boil many numbers down to one. If you name an axis, they do so along
 # that axis alone. The rule to remember is that **the axis you name is the one that disappears**.
@@ -86,13 +86,15 @@ print("all:          ", counts.sum())
 print("along axis 0: ", counts.sum(axis=0), "a total for each word")
 print("along axis 1: ", counts.sum(axis=1), "a total for each book")
 print("argmax:       ", counts.argmax(axis=1), "where each book's largest count is")
+print("share above 2:", (counts > 2).mean())
 print("with keepdims:", counts.sum(axis=1, keepdims=True).shape)
 
 # %% [markdown]
 # Summing (2, 3) along axis 1 leaves (2,), which is how Python writes a tuple with one item.
-# `argmax` gives the *place* of the largest entry and not its value. With `keepdims=True` the axis
-# does not disappear, but stays with a length of 1, which the next section puts to use. You will
-# often see `axis=-1`, which means the last axis, however many there are.
+# `argmax` gives the *place* of the largest entry and not its value. True counts as 1 and False as
+# 0, so the mean of a comparison is the share of entries for which it holds. With `keepdims=True`
+# the axis does not disappear, but stays with a length of 1, which the next section puts to use.
+# You will often see `axis=-1`, which means the last axis, however many there are.
 #
 # Arrays may have more axes. Two sentences of five words, with four numbers for each word, make an
 # array of shape (2, 5, 4). Do not try to picture it. Read it as "for each sentence, for each
@@ -181,7 +183,9 @@ print("arange(3):   ", np.arange(3))
 #   (2, 0).
 # - **An array of True and False**, called a **mask**, keeps the entries where it is True.
 #
-# `np.arange(n)` is the array 0, 1, …, n − 1, and `len` of a matrix is its number of rows.
+# Any of these can also stand to the left of `=`. For instance, `m[[0, 1], [2, 2]] -= 1` takes 1
+# from just those two entries. `np.arange(n)` is the array 0, 1, …, n − 1, and `len` of a matrix
+# is its number of rows.
 #
 # ### Exercise: one entry from each row
 #
@@ -202,7 +206,8 @@ check(pick)
 #
 # The **dot product** of two vectors multiplies them entry by entry and adds up the results:
 # $(1, 2, 3) \cdot (4, 5, 1) = 4 + 10 + 3 = 17$. It is large when the two are large in the same
-# places, so it serves as a measure of how well they match.
+# places, so it serves as a measure of how well they match. The square root of a vector's dot
+# product with itself is its **norm**, which is its length as an arrow: $(3, 4)$ has a norm of 5.
 #
 # The **matrix product**, written `@`, takes the dot product of every row of one matrix with every
 # column of another.
@@ -360,12 +365,12 @@ print(f"by y: {(f(5, 2 + nudge) - f(5, 2)) / nudge:.3f}, and x² is {5**2}")
 # The nudges agree with the formulas. The list of all a function's partial derivatives is called
 # its **gradient**.
 #
-# When one function feeds another, their slopes multiply. This is the **chain rule**. If $e$ moves
-# 3 times as fast as $w$, and $L$ moves 4 times as fast as $e$, then $L$ moves 12 times as fast as
+# When one function feeds another, their slopes multiply. This is the **chain rule**. If $u$ moves
+# 3 times as fast as $w$, and $L$ moves 4 times as fast as $u$, then $L$ moves 12 times as fast as
 # $w$:
 #
 # $$
-# \frac{\partial L}{\partial w} = \frac{\partial L}{\partial e} \cdot \frac{\partial e}{\partial w}
+# \frac{\partial L}{\partial w} = \frac{\partial L}{\partial u} \cdot \frac{\partial u}{\partial w}
 # $$
 #
 # And if $w$ affects $L$ along several routes, the routes' contributions are added.

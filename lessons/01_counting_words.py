@@ -206,9 +206,8 @@ print(f"{counts.sum():,.0f} bigrams fill {(counts > 0).mean():.1%} of the table"
 
 def commonest_after(word):
     row = counts[text.vocabulary.ids[word]]
-    return ", ".join(
-        f"{text.vocabulary.tokens[w]} {row[w] / row.sum():.2f}" for w in np.argsort(-row)[:4]
-    )
+    places = np.argsort(-row)[:4]  # of the largest: argsort lists places in rising order of value
+    return ", ".join(f"{text.vocabulary.tokens[w]} {row[w] / row.sum():.2f}" for w in places)
 
 
 table(
@@ -220,7 +219,9 @@ table(
 # %% [markdown]
 # Almost all of the table is zero, and yet what is there already looks like grammar. Sentences
 # start with "the" or a pronoun, and "she" and "will" are followed by verbs. `<unk>` ranks high
-# everywhere, because it stands for all the rare words together.
+# everywhere, because it stands for all the rare words together. (Brown writes quotation marks as
+# two backticks and two apostrophes, and it doubles its `;`, `?` and `!`. You will see those in
+# the samples too.)
 #
 # ## How good is it?
 #
@@ -274,10 +275,12 @@ def perplexity(model, previous, following):
 
 
 validation = bigrams(text.validation)
-raw = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+totals = counts.sum(axis=1, keepdims=True)
+raw = counts / np.maximum(totals, 1)  # a total of 0 becomes 1, so that we never divide by 0
 print(f"perplexity on the training set:   {perplexity(raw, *bigrams(text.train)):.1f}")
 print(f"perplexity on the validation set: {perplexity(raw, *validation):.1f}")
-print(f"validation bigrams never seen in training: {(counts[validation] == 0).mean():.2%}")
+previous, following = validation
+print(f"validation bigrams never seen in training: {(counts[previous, following] == 0).mean():.2%}")
 
 
 # %% [markdown]
@@ -361,8 +364,9 @@ show_source(kneser_ney)
 # which ignores the previous token altogether.
 
 # %%
+overall = np.zeros((V, 1)) + counts.sum(axis=0)  # each token's count, the same in every row
 tables = {
-    "unigram": smoothed_table(np.tile(counts.sum(axis=0), (V, 1)), 0.1),
+    "unigram": smoothed_table(overall, 0.1),
     f"bigram, add-{best_k}": smoothed_table(counts, best_k),
     "bigram, Kneser-Ney": kneser_ney(counts),
 }

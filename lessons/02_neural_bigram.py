@@ -157,8 +157,10 @@ print(f"An even guess would have a loss of log V = {np.log(V):.2f}")
 # With the weights as drawn, the network bets heavily on some random word, and its loss is far
 # worse than an even guess. Its first steps would all be spent on unlearning that. With smaller
 # weights it starts out knowing that it knows nothing. The usual rule is to **divide each matrix
-# by the square root of its number of rows**. It also gives you a useful test for any model in
-# this course: the first loss should be close to $\log V$.
+# by the square root of its number of rows**. (For $W_1$, of which only one row is read at a time,
+# that is smaller than it need be. We keep to the one rule, and the price is a slow first hundred
+# steps.) It also gives you a useful test for any model in this course: the first loss should be
+# close to $\log V$.
 #
 # ### Exercise: the first weights
 
@@ -183,8 +185,16 @@ check(initial_weights)
 # Write $\delta_z$ for $\partial L / \partial z$, and so on.
 #
 # **1. The logits.** Taking the logarithm of softmax gives $L = -z_w + \log \sum_{w'} e^{z_{w'}}$.
-# Differentiate by any one logit: the second term gives that word's probability, and the first
-# gives $-1$ if it is the true word. With $y$ the one-hot vector of the true word,
+# Now differentiate by any one logit, $z_j$. The first term gives $-1$ if $j$ is the true word,
+# and otherwise 0. For the second, use the chain rule. The slope of $\log u$ is $1/u$, and only
+# one term of the sum has $z_j$ in it:
+#
+# $$
+# \frac{\partial}{\partial z_j} \log \sum_{w'} e^{z_{w'}} =
+# \frac{e^{z_j}}{\sum_{w'} e^{z_{w'}}} = p_j
+# $$
+#
+# With $y$ the one-hot vector of the true word,
 #
 # $$
 # \delta_z = p - y
@@ -433,9 +443,9 @@ plots.lines(
 
 
 # %% [markdown]
-# The single sentences are too noisy to read. The corrected average starts at $\log V$, falls, and
-# begins to level off. The plain average climbs up from zero and joins it after a few hundred
-# steps.
+# The single sentences are too noisy to read. The corrected average starts at $\log V$, waits
+# while the small first weights grow, falls, and begins to level off. The plain average climbs up
+# from zero and joins it after a few hundred steps.
 #
 # ### Bug hunt: somebody else's step
 #
@@ -654,14 +664,16 @@ lesson.conclude(
 )
 
 # %% [markdown]
-# Each dot is one pair of tokens, and on the line the two models agree. The likeliest pairs, at
-# the top right, lie right on it. Among the rarer ones more dots fall below the line than above,
-# because the network has kept back some probability for pairs that it never saw.
+# Each dot is one pair of tokens, and on the line the two models agree. (A **correlation** of 1
+# would mean that all the dots lay on one straight line.) The likeliest pairs, at the top right,
+# lie right on it. Among the rarer ones more dots fall below the line than above, because the
+# network has kept back some probability for pairs that it never saw.
 #
 # The second layer sees only $h$, so similar hidden vectors give similar predictions. With only
 # $D$ numbers to use, words that are followed by the same things tend to end up close together.
 # Nobody told the network what a pronoun or a number is. Here are some words, with those whose $h$
-# points most nearly the same way.
+# points most nearly the same way. We find those by dividing each $h$ by its norm, and then taking
+# dot products.
 
 # %%
 hidden = np.tanh(W1)

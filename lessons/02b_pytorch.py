@@ -80,6 +80,7 @@ print(t.max(), t.max().item(), ids.tolist())
 # | `random.standard_normal((2, 3))` | `torch.randn(2, 3)` |
 # | `np.tanh(a)`, `np.log(a)` | `torch.tanh(a)` or `a.tanh()`, and so on |
 # | `a.sum(axis=1, keepdims=True)` | `a.sum(dim=1, keepdim=True)` |
+# | `a.max(axis=1)` | `a.max(dim=1).values`, since it gives the places too |
 # | `a.astype(np.float32)` | `a.float()` |
 #
 # ## The loss, ready made
@@ -142,8 +143,8 @@ print(mean_nll(logits, targets), F.cross_entropy(logits, targets))
 # %%
 w = torch.tensor(3.0, requires_grad=True)
 a = 2 * w
-e = a - 4
-loss = e**2
+d = a - 4
+loss = d**2
 
 loss.backward()
 print(loss, w.grad)
@@ -161,9 +162,9 @@ diagrams.autograd()
 # <details>
 # <summary>Answer</summary>
 #
-# 16. `backward()` does not replace the gradient: it *adds* to whatever is there. So a training
-#     loop must clear the gradients before each step. Forgetting to is the commonest PyTorch bug,
-#     and it raises no error.
+# It is 16. `backward()` does not replace the gradient: it *adds* to whatever is there. So a
+# training loop must clear the gradients before each step. Forgetting to is the commonest PyTorch
+# bug, and it raises no error.
 #
 # </details>
 
@@ -177,7 +178,14 @@ print(w.grad)
 # There is a second thing to know about the record. It holds only PyTorch's own operations. If a
 # value leaves PyTorch by `.item()`, `.tolist()` or NumPy, or is wrapped in a new
 # `torch.tensor(...)`, the chain is cut there and no gradient gets through. Between the weights
-# and the loss, stay in tensors.
+# and the loss, stay in tensors, and use `torch.tanh` where you used `np.tanh`. When you do want a
+# tensor's numbers without their record, to plot them perhaps, `.detach()` gives you that.
+#
+# Autograd also answers a question that lesson 02 left open, which is how anyone trains a network
+# of a hundred layers. Each operation need only know its own slope. The record strings those
+# together, however long the chain and however it branches, and going back through it costs only
+# about twice as much as going forward did. So the gradient for a million weights costs a few runs
+# of the network, where nudging each weight in turn would cost two million.
 #
 # ### Exercise: lesson 02's gradients, without the calculus
 #
@@ -314,7 +322,8 @@ check(BigramModel)
 # - `optimizer.step()` moves every parameter by the gradient that is in its `.grad`. For Adam this
 #   is your `adam_step`, and the optimiser keeps $m$ and $s$ from one call to the next.
 #
-# With those, one step of training is always the same five moves.
+# With those, one step of training is always the same five moves. They are made on a **batch**,
+# which is some examples taken together.
 
 # %%
 diagrams.training_loop()
@@ -351,7 +360,7 @@ plots.lines(lines, xlabel="x")
 #
 # That loop used all its data in every step. A corpus is too large for that, and one sentence at a
 # time is wasteful, because a processor multiplies one large matrix much faster than many small
-# ones. So we take a step on a **batch** of several hundred examples.
+# ones. So we take a step on a batch of several hundred examples.
 #
 # A **dataset** is anything that has a length and can be indexed to give one example.
 # `TensorDataset` makes one out of tensors that have a row for each example. A `DataLoader` goes
@@ -378,6 +387,10 @@ for epoch in range(2):
 # behaves the same in both. Call them all the same, so that your loops are right for any model.
 #
 # ### Exercise: the training loop
+#
+# This function knows nothing about bigrams. It is given a model, a loader and an optimiser, and
+# it would train a classifier of pictures just as well. The optimiser is made outside it, so that
+# Adam's averages carry over from one epoch to the next.
 #
 # Put the model in training mode. Then, for each batch `(previous, following)` of the loader, make
 # the five moves with `F.cross_entropy` as the loss, and note the loss. Keep `loss.item()` and not
@@ -485,9 +498,16 @@ lesson.conclude(
 )
 
 # %% [markdown]
-# It is the same network as in lesson 02, and it reaches much the same place. What has changed is
-# the cost of trying something else. To add a layer, you would add one line to `__init__` and one
-# to `forward`, and nothing else would need to know.
+# But for a bias, it is the same network as in lesson 02, and it reaches much the same place. What
+# has changed is the cost of trying something else. To add a layer, you would add one line to
+# `__init__` and one to `forward`, and nothing else would need to know.
+#
+# Try it. Add a second hidden layer, or change the width, the batch size or the learning rate, and
+# run the two cells again. (`check` will tell you that the result is no longer lesson 02's
+# network, so give your experiment another name, and build `model` from that.) You will find that
+# a rate ten times as high makes the loss noisy and leaves it higher, and that one ten times as
+# low is still far from finished when the epoch ends. You will also find that no change helps
+# much. A model that sees one word cannot do a great deal better than counting does.
 #
 # ## Keeping a model
 #

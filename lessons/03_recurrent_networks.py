@@ -143,9 +143,9 @@ lesson.conclude(
 # network gets almost no hint that an early word mattered, so it cannot learn to remember it.
 #
 # Making $U$ larger is no cure. Twenty factors of 2 make a million, the gradient **explodes**, and
-# one step throws the weights far away. Explosions have a blunt remedy, called **clipping**: if
-# the gradient, taken as one long vector, is longer than some limit, shrink it to that length. We
-# shall use it in every loop from now on. Vanishing needs a better cell.
+# one step throws the weights far away. Explosions have a blunt remedy, called **clipping**: take
+# the whole gradient as one vector, and if its norm is above some limit, scale it down to that
+# limit. We shall use it in every loop from now on. Vanishing needs a better cell.
 #
 # ## Gates
 #
@@ -270,16 +270,17 @@ diagrams.lstm_cell()
 #
 # ## Outputs and state
 #
-# A recurrent layer returns two things, and mixing them up is the usual first mistake.
+# A recurrent layer returns two things: its `outputs`, which are the hidden states after every
+# token, and the `state` that it ended in. Mixing them up is the usual first mistake.
 #
 # **Predict, then run.** `outputs, state = gru(x)` reads 2 sentences of 5 tokens, with a width
-# of 4. What are the two shapes, and how are the two related?
+# of 4. What is the shape of `outputs`? Where in it would you find the numbers of `state`?
 #
 # <details>
 # <summary>Answer</summary>
 #
-# `outputs` is (2, 5, 4): the hidden state after *every* token. `state` is (1, 2, 4): the hidden
-# state after the *last* token. So it holds the same numbers as `outputs[:, -1]`.
+# `outputs` is (2, 5, 4). `state` is the hidden state after the *last* token, so it holds the same
+# numbers as `outputs[:, -1]`. Its shape has a surprise in it.
 #
 # </details>
 
@@ -475,17 +476,19 @@ lesson.conclude(
 # grows, the plain RNN drops to guessing while the GRU holds on.
 #
 # The LSTM may surprise you by dropping too. Gates make a long memory *possible*, and do not make
-# it certain. A new gate starts near 0.5, so at first its road halves the gradient just as the
-# plain cell does, and the network must learn to open it. People who use LSTMs often start the
-# forget gate's bias high for this reason. We gave no layer any such help, and only a short
-# training, so do not read this as a verdict on LSTMs in general.
+# it certain. In both gated cells a new gate starts near 0.5, so at first the road halves the
+# gradient just as the plain cell does, and the network must learn to open it. In these few steps
+# the GRU managed that and the LSTM did not, and this experiment does not tell us why. People who
+# use LSTMs often start the forget gate's bias high, to give it a head start. We gave no layer any
+# such help, so do not read this as a verdict on LSTMs in general.
 #
 # ## Real text
 #
 # Now for Brown. To keep the batches rectangular without any filling, we lay all the sentences end
 # to end, and cut that one long stream into rows of 32 tokens. `reshape(-1, 32)` does the cutting,
 # where −1 means "as many rows as it takes". The inputs and the targets are lesson 01's `previous`
-# and `following`, so the targets are the very tokens that the bigram models were scored on.
+# and `following`, so, but for a few left over at the end, the targets are the very tokens that
+# the bigram models were scored on.
 
 # %%
 corpus = lesson.sentences()
@@ -576,8 +579,9 @@ for _ in range(5):
     print(*text.vocabulary.decode(written))
 
 # %% [markdown]
-# Set these beside lesson 01's sentences. They hold together for longer, often for a whole clause,
-# and they still mean nothing.
+# Do not expect much. Here and there a run of five or six words holds together, and the whole
+# still means nothing. A clear gain in perplexity can be hard to see in a handful of samples, and
+# good writing takes a far larger model and far more text.
 #
 # ## Recap
 #

@@ -264,6 +264,7 @@ print(f"{len(source_vocabulary):,} source tokens and {len(target_vocabulary):,} 
 ids = source_vocabulary.encode(data.source.tokens("Tom bought a xylophone."))
 print(ids, "→", source_vocabulary.decode(ids))
 
+
 # %% [markdown]
 # Those are the sizes that `lesson.data()` reported at the top. Id 57 means one thing on the
 # source side and something unrelated on the target side, so the two must never be mixed up.
@@ -274,11 +275,26 @@ print(ids, "→", source_vocabulary.decode(ids))
 # often has one source sentence several times, with different translations. Deal the *rows* out at
 # random, and some test sentences have a twin in the training set.
 #
-# So we let the sentence itself decide. We reduce it to a **key**, ignoring case and punctuation,
-# and **hash** the key, which scrambles it into a large number that is always the same for the
-# same key. The remainder on division by 20 picks the set: 0 is test, 1 is validation, and the
-# rest are training. Twins stay together, no seed is involved, and adding data never moves an old
-# sentence.
+# ### Exercise: find the leaks
+
+
+# %% tags=["exercise"]
+def leaked(train, test):
+    """Given lists of (source, target), list the test sources that are training sources too.
+
+    Capitals make no difference.
+    """
+    raise NotImplementedError
+
+
+check(leaked)
+
+# %% [markdown]
+# It is better to prevent leaks than to find them, so we let the sentence itself decide. We reduce
+# it to a **key**, ignoring case and punctuation, and **hash** the key, which scrambles it into a
+# large number that is always the same for the same key. The remainder on division by 20 picks the
+# set: 0 is test, 1 is validation, and the rest are training. Twins stay together, no seed is
+# involved, and adding data never moves an old sentence.
 
 # %%
 twins = ["Good night!", "Good night.", "good night", "Good morning."]
@@ -302,25 +318,10 @@ lesson.conclude(
     "Our split leaks.",
 )
 
-
 # %% [markdown]
 # The three ways of saying good night share a key, and so they land in the same set. Near twins,
 # such as "He is tired" and "She is tired", can still fall on either side. Tatoeba has many, so
 # its scores are kinder than a newspaper would be.
-#
-# ### Exercise: find the leaks
-
-
-# %% tags=["exercise"]
-def leaked(train, test):
-    """Given lists of (source, target), list the test sources that are training sources too.
-
-    Capitals make no difference.
-    """
-    raise NotImplementedError
-
-
-check(leaked)
 
 # %% [markdown]
 # ## From sentences to a batch

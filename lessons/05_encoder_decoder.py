@@ -14,7 +14,8 @@
 # Lesson 03's language model folded all that it had read into one vector. So let one network, the
 # **encoder**, read the English and hand over its vector. Let a second, the **decoder**, be a
 # language model of Chinese that is given this vector as a hint. Train the two together to predict
-# the translation, and the only way for the loss to fall is for the hint to carry the meaning.
+# the translation, and the only way to do better than a plain language model is for the hint to
+# carry the meaning.
 #
 # That idea, from 2014, is the whole of this lesson, and you will write all of it. You will be
 # able to
@@ -261,7 +262,8 @@ check(ClassicEncoderDecoder)
 # if a model cannot learn three sentences by heart, there is no point in giving it twenty
 # thousand.
 #
-# Here is the model at its real size.
+# Here is the model at its real size. `named_children` lists its layers, and `numel` counts the
+# numbers in a tensor.
 
 # %%
 ClassicEncoderDecoder = yours(ClassicEncoderDecoder)
@@ -273,8 +275,8 @@ def size_of(module):
     return f"{sum(p.numel() for p in module.parameters()):,}"
 
 
-rows = [(name, layer, size_of(layer)) for name, layer in model.named_children()]
-table(["name", "layer", "parameters"], [*rows, ("all", "", size_of(model))])
+rows = [(name, size_of(layer)) for name, layer in model.named_children()]
+table(["layer", "parameters"], [*rows, ("all", size_of(model))])
 
 # %% [markdown]
 # On a real corpus most of the weights are in the layers that touch a vocabulary, and the output
@@ -340,7 +342,9 @@ check(masked_loss)
 #
 # `data.loader` gives batches like the ones that you made in lesson 04, except that it fills each
 # with about the same number of *tokens*, and that the three tensors have names.
-# `batch.to(device)` returns a batch with all three moved.
+# `batch.to(device)` returns a *new* batch with all three moved, so write
+# `batch = batch.to(device)`. A fourth field, `batch.tokens`, counts the real tokens in
+# `target_out`.
 
 # %%
 loader = data.loader("train", batch_tokens=1000, seed=lesson.seed)
@@ -404,8 +408,15 @@ epochs = 1 if data.corpus.synthetic else 4  # the phrasebook is learned much soo
 
 torch.manual_seed(lesson.seed)
 model = ClassicEncoderDecoder(*sizes, width=128).to(device)
+loader = data.loader("train", batch_tokens=1000, seed=lesson.seed)
 losses = train_translator(model, progress(loader), masked_loss, epochs, 0.01)
 plots.training_curves(losses, data.corpus.name)
+
+# %% [markdown]
+# On Tatoeba, look for a small drop in the curve a quarter, a half and three quarters of the way
+# along. Those are the starts of new epochs: the model is meeting sentences again, and it
+# remembers them a little. So the training loss flatters it, and we need the loss on the
+# validation set, weighted by tokens as in lesson 02b.
 
 # %%
 model.eval()
@@ -422,10 +433,9 @@ print(f"validation:          {total / tokens:.2f}")
 
 
 # %% [markdown]
-# The loss starts at about $\log V$, as an even guess should. On Tatoeba, look for a small drop in
-# the curve at the start of each new epoch. The model is meeting sentences for the second time,
-# and it remembers them a little. For the same reason the validation loss is well above the last
-# training loss. That gap is lesson 02's overfitting, and it is the price of a small corpus.
+# The loss starts at about $\log V$, as an even guess should. On Tatoeba the validation loss is
+# well above the last training loss. That gap is lesson 02's overfitting, and it is the price of a
+# small corpus.
 #
 # ## Translating with no target
 #
@@ -453,7 +463,8 @@ check(greedy)
 # %% [markdown]
 # With a real model, the row of scores comes from `decode` and `project`, and there is a state to
 # carry along. Here is the first step alone. `decode` always takes a $(B, T)$ tensor, so a single
-# token goes in as a batch of one sentence of length one.
+# token goes in as a batch of one sentence of length one. (`data.source.encode` cuts a sentence
+# into tokens, and looks up their ids.)
 
 
 # %%
@@ -475,8 +486,9 @@ table(["first token", "probability"], zip(labels, best.values.tolist()))
 
 
 # %% [markdown]
-# Greedy decoding takes the top row. The next call of `decode` gets that token, and the `state`
-# that this call returned.
+# The right first token here is 你, "you". Greedy decoding takes the top row, and never thinks
+# about the others again. The next call of `decode` gets that token, and the `state` that this
+# call returned.
 #
 # ### Exercise: greedy decoding from a model
 #

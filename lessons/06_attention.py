@@ -388,9 +388,10 @@ lesson.conclude(
 lesson.show_translations(data, models)
 
 # %% [markdown]
-# Compare the glosses, and look at the nouns above all. With attention, more of the source's own
-# words come through, where the single vector reaches for something similar. Neither model is good
-# yet: both still drop words and repeat them.
+# Go through the glosses, and count how many of the source's own words come through in each
+# column. Attention wins some rows and loses others, and both models still drop words and invent
+# them. A gain of a few points of BLEU is real, and yet you could not be sure of it from six
+# sentences. Remember that when somebody shows you six examples.
 #
 # ## Why does it help?
 #
@@ -404,12 +405,12 @@ without, with_it = (result.by_length() for result in results.values())
 table(["source length", "gain in BLEU"], [(n, with_it[n].gain_over(without[n])) for n in without])
 
 # %% [markdown]
-# On Tatoeba that is not what we see. The two lines fall side by side: attention helps at every
-# length, by amounts whose intervals overlap, and long sentences stay hard for both models. This
+# On Tatoeba that is not what we see. Both lines fall, and the gap between them does not widen. On
+# the longest sentences, of which there are few, the gain may not even be clear of zero. So this
 # plot is no evidence for the story. Tatoeba's "long" sentences have only ten words or so, and
-# what makes them hard is mostly their rare words. Attention helps there in another way. It gives
-# each source word a short path to the output, and so the model can learn that word's translation
-# from fewer examples.
+# they are hard for both models. A likelier reason for the gain here is that attention gives each
+# source word a short path to the output, so that its translation can be learned from fewer
+# examples.
 #
 # To test the story itself, we go back to lesson 05's rows of random letters, where nothing
 # changes but the length.
@@ -433,8 +434,10 @@ lesson.conclude(
 
 # %% [markdown]
 # Now the lines part. The single vector collapses as the rows grow, and attention, with the very
-# same number of weights, stays near the top. So the bottleneck is real, and attention does remove
-# it. It just is not the main thing that holds back a small model on short sentences.
+# same number of weights, stays near the top. (On the longest rows it sometimes loses its place
+# and goes round in a loop, which shows as a dip with a wide bar.) So the bottleneck is real, and
+# attention does relieve it. It just is not the main thing that holds back a small model on short
+# sentences.
 #
 # ## Seeing it look
 #
@@ -454,12 +457,14 @@ lesson.conclude(
 
 # %%
 probes = lesson.probes(data)
-plots.attention_map(attentive, probes[0].source)
+plots.attention_map(attentive, probes[0].source, probes[0].target or None)
 
 # %% [markdown]
-# Read along a row to see where the model looked while it wrote that character. Nobody told it
-# which word translates which. It was only ever asked for the next token, and looking at the right
-# word turned out to be a good way to get it.
+# We made the model read the right translation, so that its own mistakes would not confuse the
+# picture. Read along a row to see where it looked when that character was due. The map is
+# blurred, as a small model's is, but you can find "Tom", the jump to "yesterday", and the return
+# to "red hat". Nobody told it which word translates which. It was only ever asked for the next
+# token, and looking at the right word turned out to be a good way to get it.
 #
 # Two things in such maps puzzle people.
 #
@@ -586,10 +591,10 @@ table(
 )
 
 # %% [markdown]
-# Both kinds of attention nearly solve the task, and the difference between them is small beside
-# their lead over the single vector. To compare them on the real corpus, call `trained` with this
-# class, which takes another minute. The dot product has become the standard because it is
-# cheaper: it is one matrix product, with no $(B, T, S, A)$ tensor to hold.
+# Both kinds of attention are far ahead of the single vector. Which of the two leads can change
+# with the seed, so one run does not settle that. To compare them on the real corpus, call
+# `trained` with this class, which takes another minute. The dot product has become the standard
+# because it is cheaper: it is one matrix product, with no $(B, T, S, A)$ tensor to hold.
 #
 # Bahdanau's model differed from ours in its order, too. It *looks, then steps*: the previous
 # state is the query, and the context goes into the GRU along with the token. Ours follows Luong
@@ -614,7 +619,13 @@ explore(models, probes[0].source)
 # The explorer needs a running kernel. Here is what it shows for one sentence.
 
 # %%
-snapshot(models, probes[-1].source)
+snapshot(models, probes[2].source)
+
+# %% [markdown]
+# First comes the chosen model's attention, and then each model's greedy translation. The last
+# table lists other translations that the chosen model found likely. They are ranked by their
+# score per token, which is the mean log-probability, so that a short sentence does not win merely
+# by being short.
 
 # %% [markdown]
 # ## Recap
@@ -623,7 +634,7 @@ snapshot(models, probes[-1].source)
 #   values by those weights.
 # - The weights add up to 1 over the source, and are 0 on padding. Dot products are divided by
 #   $\sqrt{D}$.
-# - It gives the decoder a fresh context at each step. That removes the bottleneck, and the model
+# - It gives the decoder a fresh context at each step. That relieves the bottleneck, and the model
 #   learns a rough alignment without being shown any.
 # - A comparison needs equal data, steps and size, and an interval. An explanation needs a test of
 #   its own.

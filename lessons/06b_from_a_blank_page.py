@@ -35,6 +35,7 @@ lesson = Lesson(
 )
 
 # %%
+import math
 from collections import Counter
 
 import torch
@@ -50,8 +51,9 @@ data = lesson.data()
 # %% [markdown]
 # ## What you are given
 #
-# You get the imports above, the four special ids, and the training sentences, already cleaned and
-# cut into tokens. `pairs` is a list, and each item of it holds two lists of strings, like
+# You get the imports above and no others, so helpers such as `last_states` are yours to write
+# again. You also get the four special ids, and the training sentences, already cleaned and cut
+# into tokens. `pairs` is a list, and each item of it holds two lists of strings, like
 # `(["i", "like", "tea", "."], ["我", "喜", "欢", "茶", "。"])`.
 
 # %%
@@ -141,13 +143,16 @@ check("TranslationModel")
 #
 # Write a function `fit_model(model, loader, epochs)`.
 #
-# - It takes one step for each batch of each epoch, with teacher forcing, on whichever device the
-#   model is on. A batch is your plain three tensors, so each must be moved.
+# - It puts the model in training mode, and takes one step for each batch of each epoch, with
+#   teacher forcing, on whichever device the model is on. A batch is your plain three tensors, so
+#   each must be moved.
 # - The loss is the mean cross-entropy over the target tokens that are not PAD.
 # - It returns a list of every step's loss, as plain numbers.
 #
-# The optimiser and its learning rate are your choice. The check does not ask for the two
-# refinements that lesson 05's loop had, but your score will be better if you remember them.
+# The optimiser and its learning rate are your choice, so long as they learn quickly: the check
+# wants five pairs learned in 75 steps, and Adam's default rate is too timid for that. The check
+# does not ask for the two refinements that lesson 05's loop had, but your score will be better if
+# you remember them.
 
 # %% tags=["exercise"]
 # Write fit_model here.
@@ -202,6 +207,10 @@ def translate_sentence(sentence):
 
 lesson.show_translations(data, {"your translator": translate_sentence})
 
+# %% [markdown]
+# Expect the short sentences to come out right or nearly so, and the longest to fall apart. Now
+# for the score.
+
 # %%
 result = lesson.evaluate(translate_sentence, data, data.pairs.validation)
 lesson.conclude(
@@ -217,9 +226,8 @@ lesson.conclude(
 #
 # - **The learning rate does not fall.** A rate that goes down in a line from 0.01 to 0 is worth a
 #   point or two.
-# - **The rate is too low** for so short a run. Adam's default of 0.001 is.
-# - **The scores are not divided by $\sqrt{D}$.**
-# - **The output layer sees the context alone,** or the decoder's state alone, and not both.
+# - **The scores are not divided by $\sqrt{D}$,** which can cost as much again.
+# - **The model is too narrow,** or has so many layers that four epochs cannot train it.
 #
 # Your model works in the explorer too, and a still picture follows for readers with no kernel.
 
@@ -231,12 +239,16 @@ explore(mine, lesson.probes(data)[0].source)
 snapshot(mine, lesson.probes(data)[2].source)
 
 # %% [markdown]
+# The map should run roughly down the diagonal for this sentence, whose words keep their order in
+# Chinese. It need not match ours, since your model is your own.
+#
 # ## Going further
 #
-# Change one thing at a time, run the checks again, and compare validation scores. Differences of
-# less than a point may well be luck.
+# Change one thing at a time, run the checks again, and compare validation scores. Another seed
+# alone can move the score by a point or two, so do not trust a smaller difference.
 #
-# - Use an LSTM. Its state is a pair, and both halves need the batch first.
+# - Use an LSTM. Its state is a pair `(h, c)`, and both halves need the batch first. The encoder's
+#   outputs hold only `h`, so start the decoder's `c` at zeros.
 # - Put a linear layer and a tanh between the features and the output layer.
 # - Double the width, or double the epochs. Which buys more for the time that it takes?
 #

@@ -169,8 +169,10 @@ lesson.conclude(
 )
 
 # %% [markdown]
-# The alternatives mostly share their beginning, and differ in a word or two. They are ranked by
-# the last column, and not by the log-probability itself, for the following reason.
+# The alternatives mostly share their beginning, and differ in a word or two. Check the glosses
+# for "red": the likeliest translation may leave it out while a less likely one has it, and no
+# search can mend a model that prefers the wrong sentence. They are ranked by the last column, and
+# not by the log-probability itself, for the following reason.
 #
 # ### The length penalty
 #
@@ -213,21 +215,24 @@ lesson.conclude(
 )
 
 # %% [markdown]
-# A width of 1 is greedy decoding, so both lines start from the same point. On Tatoeba most of the
-# gain comes from the first few beams, and the penalty adds to it. The search costs about $K$
-# times as much, which is why a width of 4 or 5 is the usual choice.
+# A width of 1 is greedy decoding, so both lines start from the same point. On Tatoeba they then
+# part. With the penalty, most of the gain comes from the first few beams. Without it, a wide beam
+# ends up *worse* than greedy decoding, because a better search only finds the short sentences
+# that the raw probability prefers. The search costs about $K$ times as much, which is why a width
+# of 4 or 5 is the usual choice.
 #
 # ### Living with its own mistakes
 #
 # Teacher forcing showed the decoder only true beginnings. In use it reads its own, and one slip
 # leads it where it has never been. This is **exposure bias**. Compare how often token $t$ equals
 # the reference's, when the model has read the true tokens before it and when it has read its own.
-# We follow the first eight tokens of every validation target that has that many. Each point then
-# rests on the same sentences, and none of them is the easy EOS.
+# We follow the first eight tokens of every validation target that is longer than that. Each point
+# then rests on the same sentences, and none of them includes the closing full stop or EOS, which
+# are easy.
 
 # %%
 T = 8
-sources, targets = zip(*[(s, t) for s, t in data.validation if len(t) >= T] or data.validation)
+sources, targets = zip(*[(s, t) for s, t in data.validation if len(t) > T] or data.validation)
 source, wanted = pad(sources, translator.device), pad([t[:T] for t in targets], translator.device)
 with torch.no_grad():
     forced = translator.model(source, shift(wanted)).argmax(dim=-1)
@@ -249,11 +254,11 @@ plots.lines(
 
 
 # %% [markdown]
-# The curves start together, since both have read only SOS. Given the true beginning, the model
-# stays about as accurate all along the sentence. Left to itself, it agrees less and less. Do not
-# put all of that gap down to exposure bias: a *right* translation in other words also disagrees
-# with the reference from its first difference onwards. Matching by position is plainly a poor way
-# to mark a translation. We need a better one.
+# The curves start together, since both have read only SOS. Given the true beginning, the model's
+# accuracy sinks a little and levels off. Left to itself, it agrees less and less. Do not put all
+# of that gap down to exposure bias: a *right* translation in other words also disagrees with the
+# reference from its first difference onwards. Matching by position is plainly a poor way to mark
+# a translation. We need a better one.
 #
 # ## BLEU
 #

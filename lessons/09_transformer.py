@@ -561,18 +561,20 @@ lesson.show_translations(data, models)
 
 # %% [markdown]
 # Check each translation against its source, word by word, by the glosses. Look above all for what
-# is *missing*: a colour such as "red", a time, or a whole clause. Nothing in either model keeps
-# count of which source words have been used, and a sentence with a word left out reads perfectly
-# well, so this is the error that a reader of the translation is least likely to notice.
+# is *missing*. In the stored run, both models drop "red" from the first sentence, and both lose
+# the camera from the last. Nothing in either model keeps count of which source words have been
+# used, and a sentence with a word left out reads perfectly well, so this is the error that a
+# reader of the translation is least likely to notice.
 
 # %%
 plots.attention_map(transformer, lesson.probes(data)[0].source)
 
 
 # %% [markdown]
-# That is the last layer's cross-attention, averaged over its heads. If a word was dropped, its
-# column is pale all the way down, or no row has its gloss. The map is often less tidy than a
-# GRU's, because the work is shared among heads and layers.
+# That is the last layer's cross-attention, averaged over its heads. A dropped word has a column,
+# and no row with its gloss. Its column need not be pale: a model can look straight at "red" and
+# still write "hat". The map is often less tidy than a GRU's, because the work is shared among
+# heads and layers.
 #
 # ## What the mask is for
 #

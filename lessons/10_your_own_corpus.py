@@ -151,7 +151,7 @@ while len(learned) < 30 and (counts := pair_counts(spelled)):
 print(*learned or ["Every token is a single character already."], sep="  ")
 
 # %% [markdown]
-# In English the first merges are pairs of letters such as t+h, and within thirty there are whole
+# In English the first merges are pairs of letters such as h+e, and within thirty there are whole
 # words and endings. Nobody told it what a word or an ending is.
 #
 # The SentencePiece library runs the same algorithm fast. It writes the space before a word as

@@ -87,7 +87,7 @@ def test_an_install_works_outside_the_checkout(root, tmp_path, source):
     assert "茶" in run(command, "translate", "run", "Tom likes tea.")
 
 
-@pytest.mark.parametrize("number", ["04", "05", "06", "07", "08", "09", "10"])
+@pytest.mark.parametrize("number", ["04", "05", "06", "06b", "07", "08", "09", "10"])
 def test_a_lesson_runs_on_swedish_by_its_settings_cell(root, tmp_path, number):
     swedish = cache_folder() / "swe.txt"
     if not swedish.exists():
@@ -98,6 +98,25 @@ def test_a_lesson_runs_on_swedish_by_its_settings_cell(root, tmp_path, number):
     settings.source = settings.source.replace('preset="lesson"', 'preset="quick"')
     NotebookClient(lesson, timeout=900).execute(cwd=str(tmp_path))
     assert "swe.txt: " in nbformat.writes(lesson)
+
+
+@pytest.mark.parametrize(
+    "number", ["00", "01", "02", "02b", "03", "04", "05", "06", "06b", "07", "09", "10"]
+)
+def test_a_lesson_runs_on_a_learners_own_answers(root, tmp_path, number):
+    text = (root / "tests/inputs/answers.py").read_text(encoding="utf-8")
+    lesson = read(next(root.glob(f"lessons/{number}_*.py")))
+    for cell in lesson.cells:
+        if "exercise" in cell.metadata.get("tags", []):
+            name = re.search(r'check\("?(\w+)', cell.source)[1]
+            cell.source = f"{name} = answers[{name!r}]\nassert check({name})"
+        elif cell.source.startswith("# Paste"):
+            names = re.findall(r"\w+_\w+|Classic\w+", cell.source)
+            cell.source = "\n".join(f"{name} = answers[{name!r}]" for name in names)
+    lesson.cells.insert(0, nbformat.v4.new_code_cell(f"answers = {{}}\nexec({text!r}, answers)"))
+    NotebookClient(lesson, timeout=900).execute(cwd=str(tmp_path))
+    shown = nbformat.writes(lesson)
+    assert "Running with your" in shown and "Once yours passes" not in shown
 
 
 def test_minilm_vectors_know_likeness(data):

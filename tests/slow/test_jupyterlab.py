@@ -101,8 +101,16 @@ def test_run_all_answer_explore_and_save(lab, tmp_path):
         page.keyboard.press("Enter")
         expect(explorer).to_contain_text("Anna likes <b>tea</b> for $5 or $6.")
         expect(explorer).to_contain_text("Unknown words: <")
-        expect(explorer.locator("img")).to_be_visible()
+        expect(explorer.locator("img")).to_be_in_viewport(ratio=0.9)
         assert explorer.locator("td b, td mjx-container").count() == 0
+
+        typed = explorer.get_by_placeholder("Type a sentence")
+        typed.fill(long := "Tom and my older sister walked in the park " * 3 + "for an hour.")
+        page.keyboard.press("Enter")
+        expect(explorer).to_contain_text(long)
+        expect(typed).to_be_in_viewport()
+        expect(explorer.locator("img")).to_be_in_viewport(ratio=0.5)
+        page.screenshot(path=tmp_path / "long.png")
 
         page.evaluate(
             "jupyterapp.commands.execute('apputils:change-theme', {theme: 'JupyterLab Dark'})"
@@ -125,13 +133,13 @@ def test_stop_ends_run_all_and_names_the_cell(lab):
     with sync_playwright() as playwright:
         page, menu, show = opened(playwright, lab[1])
         menu("Run", "Run All Cells")
-        expect(show("plain = lesson.train").locator(".jp-OutputArea")).to_contain_text("step")
+        expect(show("epochs = 1 if").locator(".jp-OutputArea")).to_contain_text("step")
         menu("Kernel", "Interrupt Kernel")
-        expect(show("plain = lesson.train")).to_contain_text("Run that cell again")
+        expect(show("epochs = 1 if")).to_contain_text("Run that cell again")
         expect(page.get_by_text("| Idle")).to_be_visible()
         expect(show("Attention gains").locator(".jp-InputPrompt")).not_to_contain_text(
             re.compile(r"\d")
         )
         page.keyboard.press("Control+Enter")
         output = show("Attention gains").locator(".jp-OutputArea")
-        expect(output).to_contain_text("Not run. The cell that begins “plain = lesson.train")
+        expect(output).to_contain_text("Not run. The cell that begins “epochs = 1 if")

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from wordbyword import WordByWordError
 from wordbyword.models.classic import ClassicEncoderDecoder
-from wordbyword.teaching import Exercise, check, marking, solution, yours
+from wordbyword.teaching import Exercise, check, marking, progress, solution, yours
 from wordbyword.teaching.behaviours import TRANSLATES
 from wordbyword.teaching.exercise import EXERCISES
 from wordbyword.teaching.solutions import worked_solution
@@ -130,6 +130,16 @@ def test_any_fair_form_of_the_leaks_passes(form):
         ),
         ("Transformer", "causal_mask(length)\n", "causal_mask(length) | True\n", "copy the answer"),
         ("Transformer", "self.encoder = nn.ModuleList(", "self.encoder = list(", "does not list"),
+        ("TranslationModel", "outputs, weights @ memory", "outputs, outputs", "never used"),
+        (
+            "ClassicDotAttention",
+            "score(outputs,",
+            "score(self.target_embedding(tokens),",
+            "queries",
+        ),
+        ("ClassicEncoderDecoder", "return context, c", "return 0 * context, c", "first state"),
+        ("ClassicAdditiveAttention", "None] + self.key", "None] * self.key", "to be added"),
+        ("train_translator", "loss_function(model", "masked_loss(model", "`loss_function`"),
         ("train_epoch", "        optimizer.zero_grad()\n", "", "pile up"),
         ("train_translator", "loss.item()", "loss", "loss.item()"),
         ("train_translator", "epochs * len(loader)", "len(loader)", "all the epochs"),
@@ -163,6 +173,11 @@ def test_where_there_is_a_gpu_an_answer_must_follow_its_inputs_there(monkeypatch
             assert "device" in check(answer, name).message
         for name in EXERCISES:
             assert check(answers[name], name), name
+
+
+def test_a_bar_stands_in_for_its_list():
+    wrapped = progress([3, 4])
+    assert [*wrapped, wrapped[1], len(wrapped), wrapped.index(4)] == [3, 4, 4, 2, 1]
 
 
 def test_a_real_run_gets_the_learners_answer_only_if_it_passes(capsys):

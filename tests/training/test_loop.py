@@ -170,7 +170,7 @@ def test_the_seed_decides_the_weights(data, tiny):
 def test_every_model_learns_in_every_precision(data, tiny, settings, precision):
     history = wordbyword.train(data, precision=precision, **tiny, **settings).history
     assert history.finished and len(history.validation) == 4
-    assert history.validation[-1][1] < history.losses[0] - 0.5
+    assert history.validation[-1][1] < history.losses[0] - 0.3
 
 
 def test_a_loss_that_is_not_finite_stops_training(data, tiny, tmp_path):

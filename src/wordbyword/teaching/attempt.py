@@ -78,4 +78,6 @@ def explained(error: BaseException) -> str:
         return f"Your code was stopped{where}: it never ends, or is too slow for the real run."
     if name := unwritten(error):
         return f"It needs `{name}`, which you have not written yet."
+    if "Can't call numpy()" in str(error):  # PyTorch's own advice would cut the gradient
+        return f"Your code gave a tensor to NumPy{where}. Use PyTorch's functions: torch.tanh, say."
     return f"Your code raised {type(error).__name__}{where}: {str(error)[:300].rstrip('.')}."

@@ -16,6 +16,7 @@ from wordbyword.teaching.probing import (
     built,
     close,
     size_of,
+    tensors_of,
 )
 from wordbyword.text.batches import pad, shift
 from wordbyword.training.dry_run import check_translation_model
@@ -155,6 +156,18 @@ def attends(kind: Any) -> None:
     assert (weights[0, 0] - weights[0, 1]).abs().max() > 1e-7, (
         "Every step looks at the same place: the query should be the decoder's state."
     )
+    state = select(model.encode(SOURCE), torch.tensor([0]))  # new tensors, each with its own record
+    features, _, weights = model.decode(TARGET_IN[1:2], state)
+    other = model.decode(TARGET_IN[1:2].index_fill(1, torch.tensor(1), 9), state)[2]
+    assert not torch.equal(weights[0, 3], other[0, 3]), (
+        "Where it looks does not depend on what it has written. Its states should be the queries."
+    )
+    memory = [part for part in tensors_of(state) if part.ndim > 2 and part.requires_grad]
+    if memory:
+        slopes = torch.autograd.grad(model.project(features).sum(), memory, allow_unused=True)
+        assert any(slope is not None for slope in slopes), (
+            "The attention is computed, and never used. Put the context into the features."
+        )
 
 
 TRANSLATES = (

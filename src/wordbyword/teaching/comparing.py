@@ -7,7 +7,11 @@ from typing import Any
 import numpy as np
 import torch
 
-_KINDS = {torch.Tensor: "a PyTorch tensor", np.ndarray: "a NumPy array", list: "a list"}
+_KINDS = {
+    torch.Tensor: ("a PyTorch tensor", "Stay in tensors, and join any with torch.stack."),
+    np.ndarray: ("a NumPy array", "np.array(...) makes one."),
+    list: ("a list", "list(...) or .tolist() makes one."),
+}
 
 
 def same(a: Any, b: Any) -> bool:
@@ -47,8 +51,8 @@ def difference(got: Any, expected: Any, parts: Sequence[str], what: str = "Your 
         return f"{what} has shape {tuple(got.shape)}, not {tuple(expected.shape)}."
     if not _finite(got) and _finite(expected):
         return (
-            f"{what} holds inf or nan. A number overflowed, or became 0 and was then divided by or "
-            "given to log."
+            f"{what} holds inf or nan. A number overflowed, or something was divided by 0, or log "
+            "was given 0 or a negative number."
         )
     return f"{what} differs from ours, in a way that we do not recognise."
 
@@ -59,9 +63,9 @@ def unfit(got: Any, expected: Any, parts: Sequence[str] = (), what: str = "the r
         names = parts or [f"item {i + 1}" for i in range(len(expected))]
         return next(filter(None, map(unfit, got, expected, [()] * len(names), names)), "")
     needed = f"The values are right, but the real run needs {what} to be"
-    for kind, description in _KINDS.items():
+    for kind, (description, advice) in _KINDS.items():
         if isinstance(expected, kind) and not isinstance(got, kind):
-            return f"{needed} {description}, and yours is of type {type(got).__name__}."
+            return f"{needed} {description}, and yours is of type {type(got).__name__}. {advice}"
     if isinstance(expected, torch.Tensor) and got.dtype != expected.dtype:
         return f"{needed} of type {expected.dtype}, and yours is {got.dtype}."
     if isinstance(got, torch.Tensor) and not isinstance(expected, torch.Tensor):

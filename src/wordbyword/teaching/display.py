@@ -6,9 +6,11 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import torch
 from IPython.display import display
 
 from wordbyword.terminal import printable, progress_bar
+from wordbyword.training.devices import computing_on
 
 PRIVATE = "corpus-rows"  # marks a cell, or one output, that is not ours to publish
 COLOURS = {"good": "#2e9e5b", "bad": "#d9534f", "plain": "#888888", "notice": "#e0a000"}
@@ -59,12 +61,16 @@ class progress:
     def __len__(self) -> int:
         return len(self._items)
 
+    def __getitem__(self, index: Any) -> Any:
+        return self._items[index]
+
     def __getattr__(self, name: str) -> Any:
         return getattr(self._items, name)
 
     def __iter__(self) -> Iterator[Any]:
         self._passes += 1
-        with progress_bar(self._items, desc=f"pass {self._passes}", unit="step") as bar:
+        bar = progress_bar(self._items, desc=f"pass {self._passes}", unit="step")
+        with bar, computing_on(torch.device("cpu")):  # for a lesson that is run as a script
             yield from bar
 
 

@@ -15,11 +15,10 @@ from wordbyword.corpora.corpus import Pair, Sentences
 from wordbyword.resources import shipped
 from wordbyword.settings import Settings
 from wordbyword.teaching.cells import share_cores_in_cells
-from wordbyword.teaching.display import note, show_rows, table
+from wordbyword.teaching.display import note, progress, show_rows, table
 from wordbyword.teaching.glossary import annotated
 from wordbyword.teaching.plots import use_style
 from wordbyword.teaching.stops import require_no_stops, watch_for_stops
-from wordbyword.terminal import progress_bar
 from wordbyword.text.codec import Codec
 from wordbyword.text.dataset import Dataset, prepare
 from wordbyword.text.normalise import Script
@@ -109,7 +108,7 @@ class Lesson(Settings):
     ) -> Evaluation:
         """Score a learner's function from a sentence to its translation."""
         sources, references = [pair.source for pair in pairs], [pair.target for pair in pairs]
-        hypotheses = [translate(source) for source in progress_bar(sources, unit="sentence")]
+        hypotheses = [translate(source) for source in progress(sources)]
         return Evaluation(data.corpus.name, data.target.language, sources, hypotheses, references)
 
     def conclude(self, holds: object, yes: str, no: str, certain: bool = True) -> None:

@@ -168,7 +168,7 @@ def _tried(
 
     def call(*arguments: Any) -> Any:
         result = function(*arguments)
-        return compare(result) if compare else result
+        return compare(result) if compare and result is not None else result
 
     tried: list[tuple[Any, Arguments]] = []
     for arguments in copy.deepcopy(trials):

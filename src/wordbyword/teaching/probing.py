@@ -25,7 +25,17 @@ def built(kind: Any, *arguments: Any, **options: Any) -> Any:
     )
     model = kind(*arguments, **options).eval()
     assert size_of(model), "It has no weights: make its layers in __init__, as attributes of self."
+    for name, _ in model.named_children():
+        assert not hasattr(kind, name), f"`{name}` is both a layer and a method. Rename the layer."
     return model
+
+
+def tensors_of(state: Any) -> list[Tensor]:
+    """Those that hold real numbers, however they are nested."""
+    if isinstance(state, dict | tuple | list):
+        parts = state.values() if isinstance(state, dict) else state
+        return [tensor for part in parts for tensor in tensors_of(part)]
+    return [state] if isinstance(state, Tensor) and state.is_floating_point() else []
 
 
 def size_of(model: nn.Module) -> int:
@@ -36,7 +46,10 @@ def assert_shape(value: Any, shape: tuple[int, ...], what: str) -> None:
     assert isinstance(value, Tensor), f"{what} should be a tensor, not {type(value).__name__}."
     assert value.shape == shape, f"{what} should have shape {shape}, not {tuple(value.shape)}."
     assert value.dtype == torch.float32, f"{what} should be float32, not {value.dtype}."
-    assert value.isfinite().all(), f"There is inf or nan in {what[0].lower()}{what[1:]}."
+    assert value.isfinite().all(), (
+        f"There is inf or nan in {what[0].lower()}{what[1:]}. A softmax gives nan if all that it "
+        "runs over is masked, so check its axis, and which way round the mask is."
+    )
 
 
 def assert_logits(logits: Any, shape: tuple[int, ...]) -> None:
@@ -72,7 +85,8 @@ def assert_memorises(model: nn.Module, logits: Callable[[], Tensor], targets: Te
         optimizer.step()
     raise AssertionError(
         f"After 300 steps on one tiny batch its loss is still {loss.item():.2f}. A model that "
-        "cannot learn that by heart will learn nothing larger. Is anything squashing the logits?"
+        "cannot learn that by heart will learn nothing larger. Is anything squashing the logits, "
+        "or is the decoder's own state left out of the features?"
     )
 
 
@@ -141,14 +155,17 @@ def assert_sound(steps: list[Step], batches: int, epochs: int) -> None:
         "There is no gradient when it steps. The order is zero_grad, backward, and then step."
     )
     assert steps[0].agreement > 0.999, (
-        "Its first gradient is not that of the batch's loss. Check what goes into the model, "
-        "what goes into the loss, and that padding is not scored."
+        "Its first gradient is not that of the batch's loss. The loss wants raw logits, with no "
+        "softmax, and the tokens that are to be predicted, leaving out any padding."
     )
     assert all(step.agreement > 0.999 for step in steps), (
         "Gradients pile up from one batch to the next: call optimizer.zero_grad() at every step."
     )
     assert sorted(step.batch for step in steps) == sorted([*range(batches)] * epochs), (
         "Each batch should be used once in each epoch."
+    )
+    assert all(step.rate >= 0 for step in steps), (
+        "The learning rate goes below 0. The schedule must cover the steps of all the epochs."
     )
     assert all(step.training for step in steps), "Call model.train() before training."
     assert len({step.optimizer for step in steps}) == 1, (

@@ -107,6 +107,7 @@ def _check_state(state: Any, size: int, name: str, path: str = "state") -> None:
                 f"{name} gave a {path} of shape {_shape(state)} for {size} sentences. The search "
                 "reorders sentences, so every tensor must have the batch first. nn.GRU and nn.LSTM "
                 "put the layers first: use .transpose(0, 1) on the way out, and again on the way in"
+                ", or with one layer, state[0] and hidden[None]"
             )
     elif not isinstance(state, int | float | str | None):
         raise WordByWordError(

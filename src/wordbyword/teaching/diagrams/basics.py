@@ -57,14 +57,14 @@ def bigram_network() -> None:
 
 def autograd() -> None:
     canvas = Canvas(7.6, 2.2)
-    values = ["w = 3", "a = 6", "e = 2", "loss = 4"]
-    slopes = ["w.grad = 8", "∂loss/∂a = 4", "∂loss/∂e = 4", "∂loss/∂loss = 1"]
+    values = ["w = 3", "a = 6", "d = 2", "loss = 4"]
+    slopes = ["w.grad = 8", "∂loss/∂a = 4", "∂loss/∂d = 4", "∂loss/∂loss = 1"]
     forward = [canvas.box(1.5 + 1.8 * i, 1.6, text, SOURCE) for i, text in enumerate(values)]
     backward = [canvas.box(1.5 + 1.8 * i, 0.5, text, TARGET) for i, text in enumerate(slopes)]
     canvas.arrows(*forward, colour=BLUE)
     canvas.arrows(*backward[::-1], colour=RED)
     for i, (step, slope) in enumerate(
-        [("a = 2w", "× 2"), ("e = a − 4", "× 1"), ("loss = e²", "× 2e")]
+        [("a = 2w", "× 2"), ("d = a − 4", "× 1"), ("loss = d²", "× 2d")]
     ):
         canvas.box(2.4 + 1.8 * i, 1.85, step)
         canvas.box(2.4 + 1.8 * i, 0.75, slope)

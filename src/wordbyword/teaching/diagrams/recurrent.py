@@ -38,7 +38,7 @@ def gru_cell() -> None:
         canvas.box(4.9, 0.4, "update gate $u$", LOOK),
     )
     consult, candidate = (
-        canvas.box(1.9, 2.1, "× $r$", PLAIN),
+        canvas.box(1.9, 2.1, "$U_n$, then × $r$", PLAIN),
         canvas.box(3.5, 2.1, "candidate $n$\n(tanh)", TARGET),
     )
     admit = canvas.box(6.3, 2.1, "× $(1 - u)$", PLAIN)

@@ -173,6 +173,11 @@ def scores_by_a_network(kind: Any) -> None:
     assert not close(scores[:, 0].softmax(-1), scores[:, 1].softmax(-1)), (
         "Every query gets the same weights. Is tanh missing, or the query?"
     )
+    for bias in (weight for weight in model.parameters() if weight.ndim == 1):
+        bias.data.zero_()
+    assert model.score(0 * queries, keys).std() > 0, (
+        "The query's part and the key's are to be added."
+    )
 
 
 Exercise(

@@ -51,6 +51,10 @@ def holds_every_pair(answer: Any) -> None:
     """each pass gives every pair once, as (source, target_in, target_out)"""
     loader, wanted = _loaded(answer, 4)
     for again in ("", " on the second pass"):
+        assert getattr(loader, "batch_size", None) != 1, (
+            "A DataLoader takes its items one at a time unless told otherwise. If each item is a "
+            "whole batch already, say batch_size=None."
+        )
         batches = list(loader)
         assert batches, f"There are no batches{again}. Return a DataLoader, not a generator."
         for batch in batches:
@@ -103,7 +107,8 @@ Exercise(
     ClassicDotAttention,
     name="TranslationModel",
     hint="Lesson 06, 'Attention in the model': two embeddings, two GRUs and an output layer. "
-    "The state holds the decoder's hidden state, the memory and its mask.",
+    "The state holds the decoder's hidden state, the memory and its mask. For the first hidden "
+    "state you will need lesson 03's last_states again.",
     behaviours=[*TRANSLATES, attends],
     uses=[last_states],
 )
@@ -181,6 +186,9 @@ def goes_from_tokens_to_tokens(answer: Any) -> None:
         assert isinstance(got, list), f"{told} Return a list of tokens."
         assert got[: len(wanted) + 1] != [*wanted, "<unk>"], f"{told} End the source with EOS."
         assert not {"<s>", "</s>"} & set(got), f"{told} Leave SOS and EOS out."
+        assert all(isinstance(token, str) and token not in sentence for token in got), (
+            f"{told} Turn the ids into tokens with the target vocabulary."
+        )
         assert got == wanted, f"{told} Start from SOS, and feed back each token with the new state."
         assert not model.ran_in_training, "Call model.eval() first, or any dropout would be on."
 
@@ -197,7 +205,8 @@ def finishes_and_ends(answer: Any) -> None:
 
 Exercise(
     translate,
-    hint="Lesson 05, 'Translating with no target', with encode before it and decode after it.",
+    hint="Lesson 05, 'Translating with no target', with the source vocabulary's encode "
+    "before it, and the target vocabulary's decode after it.",
     behaviours=[goes_from_tokens_to_tokens, finishes_and_ends],
     uses=[greedy_decode],
 )

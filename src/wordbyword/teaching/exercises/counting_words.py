@@ -1,5 +1,6 @@
 """Lesson 01."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,12 @@ def _counts(random: Generator, n: int) -> tuple[Any, ...]:
     return counts, one_of(random, 0.5, 1, 0.01, 3)
 
 
+def keeps_up_with_a_vocabulary(answer: Any) -> None:
+    """it works on whole arrays, and not on one entry at a time"""
+    for k in (1, 2, 3):
+        assert math.isclose(answer(np.zeros((2000, 2000)), k)[0, 0], 1 / 2000, rel_tol=1e-4)
+
+
 Exercise(
     smoothed_table,
     _counts,
@@ -78,6 +85,7 @@ Exercise(
         ),
         "your whole table sums to 1, but each row must": lambda c, k: (c + k) / (c + k).sum(),
     },
+    behaviours=[keeps_up_with_a_vocabulary],
 )
 
 
@@ -86,9 +94,15 @@ def perplexity_of(probabilities: Array) -> float:
     return float(np.exp(loss))
 
 
+def _with_a_zero(random: Generator, n: int) -> tuple[Array]:
+    (probabilities,) = chances(random, n)
+    probabilities[0] *= n != 5
+    return (probabilities,)
+
+
 Exercise(
     perplexity_of,
-    chances,
+    _with_a_zero,
     "Three steps: minus the logarithm of each, the mean of those, and np.exp of that.",
     {
         "you summed the losses, so a longer text scores worse: take their mean": (
@@ -97,7 +111,10 @@ Exercise(
         "you multiplied the probabilities, and a long product rounds to 0: add their logarithms": (
             lambda p: p.prod() ** (-1 / len(p))
         ),
-        "the minus sign is missing": lambda p: 1 / perplexity_of(p),
+        "math.log refuses a probability of 0, which the real run will meet: np.log gives -inf": (
+            lambda p: math.exp(-sum(map(math.log, p)) / len(p))
+        ),
+        "the minus sign is missing": lambda p: np.exp(np.log(p).mean()),
         "that is the mean loss: perplexity is its exponential": lambda p: -np.log(p).mean(),
         "the logarithm is to base 2 but the exponential is to base e": (
             lambda p: np.exp(-np.log2(p).mean())

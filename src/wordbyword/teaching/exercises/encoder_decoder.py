@@ -12,7 +12,7 @@ from wordbyword.special_tokens import EOS, PAD, SOS
 from wordbyword.teaching.behaviours import SIZES, SOURCE, TRANSLATES, takes_a_width
 from wordbyword.teaching.exercise import Exercise
 from wordbyword.teaching.exercises.inputs import extreme, ids, some, tensor
-from wordbyword.teaching.probing import built, close
+from wordbyword.teaching.probing import built, close, tensors_of
 
 
 def output_shape(source_size: int, target_size: int, width: int) -> tuple[int, int]:
@@ -39,8 +39,13 @@ Exercise(
 
 
 def keeps_the_context(kind: Any) -> None:
-    """the source still counts at the end of a long target"""
-    last = built(kind, *SIZES)(SOURCE[:2], torch.full((2, 100), 5))[:, -1]
+    """the context starts the decoder, and still counts at the end of a long target"""
+    model = built(kind, *SIZES)
+    for part in tensors_of(model.encode(SOURCE[:2])):
+        assert not close(*part), (
+            "Part of the first state is alike for all sources. Use the context."
+        )
+    last = model(SOURCE[:2], torch.full((2, 100), 5))[:, -1]
     assert not close(*last), (
         "The source fades away. Lay the context beside the state at every step."
     )

@@ -1,5 +1,7 @@
 """Lesson 02."""
 
+from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -34,6 +36,9 @@ Exercise(
     "Subtract logits.max(axis=1, keepdims=True), exponentiate, and divide by each row's sum.",
     {
         "your columns sum to 1, but it is each row that must": lambda z: softmax_rows(z.T).T,
+        "your whole matrix sums to 1, but each row must: give sum an axis": (
+            lambda z: (e := np.exp(z - z.max(axis=1, keepdims=True))) / e.sum()
+        ),
         "exp overflows on large logits: first subtract each row's maximum": (
             lambda z: _rows(np.exp(z))
         ),
@@ -87,12 +92,22 @@ def _scaled(loss: Any, d_a: Any, d_W2: Any, *arguments: Array) -> tuple[Any, ...
     return tuple(a * b for a, b in zip((loss, d_a, d_W2), gradients(*arguments)))
 
 
+def _every_column(W1: Array, W2: Array, previous: Array, following: Array) -> Any:
+    p = softmax_rows((h := np.tanh(W1[previous])) @ W2)
+    loss = -np.log(p[:, following]).sum()
+    p[:, following] -= 1
+    return loss, (p @ W2.T) * (1 - h**2), h.T @ p
+
+
 Exercise(
     gradients,
     network,
     "d_z is p with 1 taken from each row's true word. Then d_W2 = h.T @ d_z, and d_a is "
     "d_z @ W2.T times the slope of tanh.",
     {
+        "p[:, following] takes every true word in every row: index the rows with np.arange": (
+            _every_column
+        ),
         "the slope of tanh, 1 - h**2, is missing from d_a": (
             lambda *a: _scaled(1, np.cosh(a[0][a[2]]) ** 2, 1, *a)
         ),
@@ -170,9 +185,9 @@ def _lossy_epoch(W1: Array, W2: Array, sentences: list[list[int]], rate: float) 
     return W1, W2, losses
 
 
-def _summed(W1: Array, W2: Array, sentences: list[list[int]], rate: float) -> Any:
+def _divided_by(count: Any, W1: Array, W2: Array, sentences: list[list[int]], rate: float) -> Any:
     *weights, losses = sgd_epoch(W1, W2, sentences, rate)
-    return *weights, [loss * (len(sentence) + 1) for loss, sentence in zip(losses, sentences)]
+    return *weights, [loss * (len(s) + 1) / count(s) for loss, s in zip(losses, sentences)]
 
 
 Exercise(
@@ -186,7 +201,12 @@ Exercise(
             W1, W2, s, -rate
         ),
         "the learning rate is never used": lambda W1, W2, s, rate: sgd_epoch(W1, W2, s, 1),
-        "the losses are sums: divide each by its sentence's number of bigrams": _summed,
+        "the losses are sums: divide each by its sentence's number of bigrams": partial(
+            _divided_by, lambda sentence: 1
+        ),
+        "a sentence has one more bigram than it has words: divide by len(previous)": partial(
+            _divided_by, len
+        ),
         "only the first sentence is used: is `return` inside the loop?": (
             lambda W1, W2, s, rate: sgd_epoch(W1, W2, s[:1], rate)
         ),
@@ -194,6 +214,14 @@ Exercise(
     parts=["W1", "W2", "the list of losses"],
     may_change=["W1", "W2"],
 )
+
+
+def _fed_back(values: list[float], beta: float) -> list[float]:
+    def step(average: float, new: tuple[int, float]) -> float:
+        return (beta * average + (1 - beta) * new[1]) / (1 - beta ** new[0])
+
+    return list(accumulate(enumerate(values, 1), step, initial=0.0))[1:]
+
 
 Exercise(
     moving_average,
@@ -209,14 +237,22 @@ Exercise(
         "beta and 1 - beta are swapped: beta is the share of the old average that is kept": (
             lambda v, b: moving_average(v, 1 - b)
         ),
+        "the corrected value is carried to the next step: carry the plain average": _fed_back,
     },
+    compare=list,
 )
 
 
 def _averages(random: Generator, n: int) -> tuple[Any, ...]:
     w, g, m, s = numbers(random, 4, n) * (np.arange(n) != 4)  # one weight has never had a gradient
     settings = one_of(random, 0.1, 0.5), one_of(random, 0.5, 0.9), one_of(random, 0.8, 0.99)
-    return w, g, m, s**2, some(random, n), *settings
+    scale = 1e-6 if n == 6 else 1  # as a rare word's gradient may be
+    return w, g * scale, m * scale, (s * scale) ** 2, some(random, n), *settings
+
+
+def _corrected(*arguments: Any) -> Any:
+    (w, m, s), (t, _, beta1, beta2) = adam_step(*arguments), arguments[4:]
+    return w, m / (1 - beta1**t), s / (1 - beta2**t)
 
 
 Exercise(
@@ -227,6 +263,7 @@ Exercise(
         "the averages are not corrected for starting at zero": (
             lambda w, g, m, s, t, *rest: adam_step(w, g, m, s, 10**6, *rest)
         ),
+        "you return the corrected averages, and the next step needs the plain ones": _corrected,
         "you step uphill: subtract": lambda w, g, m, s, t, r, *b: adam_step(w, g, m, s, t, -r, *b),
     },
     parts=["w", "m", "s"],

@@ -34,6 +34,9 @@ Exercise(
     "logits.log_softmax(dim=-1), then lesson 00's pick, then a mean and a minus sign.",
     {
         "that is the sum: take the mean": lambda z, y: mean_nll(z, y) * len(y),
+        "[:, targets] takes every target in every row: index the rows with torch.arange": (
+            lambda z, y: -z.log_softmax(-1)[:, y].mean()
+        ),
         "the minus sign is missing": lambda z, y: -mean_nll(z, y),
         "softmax runs down the columns: use dim=-1": lambda z, y: F.nll_loss(z.log_softmax(0), y),
         "a tiny probability rounds to 0 before you take its logarithm: use log_softmax": (
@@ -62,6 +65,9 @@ Exercise(
     "Compute the logits and the loss, call loss.backward(), and return the two .grad tensors.",
     {
         "backward() was never called, so there are no gradients yet": lambda *_: (None, None),
+        "softmax is applied twice: cross_entropy wants raw logits": lambda W1, W2, v, w: (
+            torch.autograd.grad(F.cross_entropy((W1[v].tanh() @ W2).softmax(-1), w), (W1, W2))
+        ),
         "these are the gradients of the summed loss, and this time we want the mean": (
             lambda *a: [g * len(a[2]) for g in autograd_gradients(*a)]
         ),

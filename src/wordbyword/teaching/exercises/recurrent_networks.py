@@ -30,6 +30,9 @@ Exercise(
         "the old state is ignored, so nothing is remembered": lambda x, h, W, U: (x @ W).tanh(),
         "tanh is missing, so the state can grow without limit": lambda x, h, W, U: x @ W + h @ U,
         "tanh goes around the whole sum": lambda x, h, W, U: (x @ W).tanh() + h @ U,
+        "* multiplies entry by entry: the matrix product is @": (
+            lambda x, h, W, U: (x @ W + h * U).tanh()
+        ),
         "U is transposed": lambda x, h, W, U: rnn_step(x, h, W, U.T),
     },
     gradients=True,
@@ -66,6 +69,9 @@ Exercise(
     {
         "u and 1 - u are swapped: u is the share of the old state that is kept": (
             _gru_with(lambda x, h, r: (x + r * h).tanh(), lambda n, h, u: torch.lerp(h, n, u))
+        ),
+        "the reset gate multiplies h itself, but it should multiply the product h_n": (
+            lambda x, y, h: gru_step(x, torch.cat([y[:, : -h.shape[1]], h], dim=1), h)
         ),
         "the reset gate is never used": _gru_with(lambda x, h, r: (x + h).tanh()),
         "the reset gate multiplies the input's part too, but it gates only the state's": (

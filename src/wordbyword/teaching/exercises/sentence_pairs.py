@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from numpy.random import Generator
 from torch import Tensor
+from torch.nn import functional as F
 
 from wordbyword.special_tokens import EOS, PAD, SOS, UNK
 from wordbyword.teaching.exercise import Exercise
@@ -140,8 +141,8 @@ def goes_there_and_back(kind: Any) -> None:
 
 Exercise(
     Vocabulary,
-    hint="Count with a Counter. Keep a list of tokens that starts with the four special ones, and "
-    "a dictionary from each token to its place in that list.",
+    hint="Lesson 04, 'Words or characters?'. Count with a Counter. Keep a list of tokens that "
+    "starts with the four special ones, and a dictionary from each token to its place there.",
     behaviours=[counts_its_tokens, puts_the_special_tokens_first, goes_there_and_back],
 )
 
@@ -233,6 +234,9 @@ Exercise(
     "length, with decoder_rows for the targets, and give each list of lists to torch.tensor.",
     {
         "the sources have no EOS": _without_eos,
+        "a source's EOS comes after its padding, but it belongs directly after the last word": (
+            lambda e: (F.pad(_without_eos(e)[0], (0, 1), value=EOS), *collate(e)[1:])
+        ),
         "target_in and target_out are swapped": lambda e: [collate(e)[i] for i in (0, 2, 1)],
     },
     parts=["source", "target_in", "target_out"],

@@ -49,6 +49,8 @@ Exercise(
             lambda c: c / c.sum(axis=1)
         ),
         "you divided by the total of the whole table: give sum an axis": lambda c: c / c.sum(),
+        "the shares were stored in an array of whole numbers, which rounds them down: make a new "
+        "array by dividing the whole matrix at once": lambda c: row_shares(c).astype(int),
     },
 )
 
@@ -130,7 +132,7 @@ def slopes(w: float, b: float, x: float, y: float) -> tuple[float, float]:
 Exercise(
     slopes,
     lambda random, n: tuple(numbers(random, 4).tolist()),
-    "Call the bracket e. Then L = e², so the slope of L is 2e times the slope of e.",
+    "Call the bracket d. Then L = d², so the slope of L is 2d times the slope of d.",
     {
         "the slope by w lacks the inner slope, x": lambda *a: (slopes(*a)[1],) * 2,
         "the 2 that comes from the square is missing": lambda *a: [s / 2 for s in slopes(*a)],

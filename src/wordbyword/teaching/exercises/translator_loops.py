@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any
+from unittest.mock import Mock
 
 import torch
 from torch import Tensor, nn
@@ -56,15 +57,15 @@ def _run(answer: Any, epochs: int, rate: float, scale: float = 30) -> Any:
     """The loss is scaled up, so that there is something to clip."""
     model, batches = ClassicEncoderDecoder(10, 10, 8).eval(), tiny_batches()
 
-    def loss(logits: Tensor, targets: Tensor) -> Tensor:
-        return scale * real_tokens_loss(logits, targets)
-
-    return probing.watched(
+    loss = Mock(side_effect=lambda logits, targets: scale * real_tokens_loss(logits, targets))
+    found = probing.watched(
         lambda: answer(model, batches, loss, epochs, rate),
         model,
         batches,
-        lambda twin, batch: loss(twin(batch.source, batch.target_in), batch.target_out),
+        lambda twin, batch: scale * real_tokens_loss(twin(*batch[:2]), batch.target_out),
     )
+    assert loss.called, "Get the loss from `loss_function`, the argument."
+    return found
 
 
 def steps_once_a_batch(answer: Any) -> None:
@@ -78,7 +79,8 @@ def steps_once_a_batch(answer: Any) -> None:
 
 def clips_the_gradient(answer: Any) -> None:
     """it clips the gradient to a length of 1"""
-    for step in _run(answer, 1, 0.01)[1] + _run(answer, 1, 0.01, scale=0.1)[1]:
+    large, small = (_run(answer, 1, 0.01, scale)[1] for scale in (30, 0.1))
+    for step in large + small:
         assert abs(step.norm - min(1, step.batch_norm)) < 1e-3, (
             f"It stepped with a gradient of length {step.norm:.2f}. Between backward and step, "
             "call nn.utils.clip_grad_norm_(model.parameters(), 1.0)."
@@ -90,11 +92,16 @@ def lowers_the_rate(answer: Any) -> None:
     for epochs, rate in [(4, 0.01), (5, 0.003)]:
         rates = [step.rate for step in _run(answer, epochs, rate)[1]]
         assert rates[-1] < rates[0], "The rate never falls: call scheduler.step() after each step."
+        assert rates[0] > 0.8 * rate, (
+            f"From rate={rate}, the first step is at {rates[0]:.2g}. Give the rate to Adam. The "
+            "scheduler's function gives only a factor, which starts at 1."
+        )
         for step, found in enumerate(rates):
             wanted = rate * (1 - step / len(rates))
             assert abs(found - wanted) < 1.01 * rate / len(rates), (
                 f"From rate={rate}, step {step} of {len(rates)} should be at about {wanted:.2g}, "
-                f"and it is at {found:.2g}. Count the steps of all the epochs."
+                f"and it is at {found:.2g}. Count the steps of all the epochs, and step the "
+                "scheduler after each batch."
             )
 
 
