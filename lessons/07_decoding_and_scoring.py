@@ -129,7 +129,8 @@ show_source(plain_beam_search)
 #
 # All six must compete, so we lay them out in one row. `tensor.topk(k)` gives the $k$ largest
 # entries along the last axis, and their places: here −2 at place 1, and −2.5 at place 3. With
-# three tokens to a beam, place 1 is token 1 of beam 0, and place 3 is token 0 of beam 1.
+# three tokens to a beam, place 1 is token 1 of beam 0, and place 3 is token 0 of beam 1. Your
+# function does this for $B$ sentences at once, each with beams of its own.
 
 
 # %% tags=["exercise"]
@@ -144,8 +145,8 @@ def extend(totals, log_probabilities):
 check(extend)
 
 # %% [markdown]
-# Now that step drives the real search on the real model. The plain version should find the same
-# translations.
+# Now that step drives the real search on the real model. (`pad` makes a batch out of lists of
+# ids, with EOS after each and then PAD.) The plain version should find the same translations.
 
 # %%
 probes = lesson.probes(data)
@@ -184,8 +185,9 @@ lesson.conclude(
 # \text{score} = \frac{\log P(\text{target} \mid \text{source})}{T^{\,a}}
 # $$
 #
-# where the **length penalty** $a$ is 0 for the raw probability, and 1, our default, for the mean
-# per token. $K$ and $a$ are settings, so we try them on the validation set.
+# where $T$ counts the tokens and EOS, and the **length penalty** $a$ is 0 for the raw
+# probability, and 1, our default, for the mean per token. $K$ and $a$ are settings, so we try
+# them on the validation set.
 
 # %%
 held_out, widths = data.pairs.validation, [1, 2, 5, 10]
@@ -228,7 +230,8 @@ lesson.conclude(
 # the reference's, when the model has read the true tokens before it and when it has read its own.
 # We follow the first eight tokens of every validation target that is longer than that. Each point
 # then rests on the same sentences, and none of them includes the closing full stop or EOS, which
-# are easy.
+# are easy. (In the code, `shift` makes `target_in` out of `target_out`, and `greedy_search` is
+# your greedy decoder for a whole batch.)
 
 # %%
 T = 8
@@ -240,7 +243,7 @@ free = pad([ids + [0] * T for ids in greedy_search(translator.model, source)], t
 
 
 def agreement(written):
-    shares = (written[:, : wanted.shape[1]] == wanted).float().mean(dim=0)[:-1]  # less the EOS
+    shares = (written[:, : wanted.shape[1]] == wanted).float().mean(dim=0)[:-1]  # pad added EOS
     return np.arange(1, len(shares) + 1), shares.tolist()
 
 
@@ -354,6 +357,10 @@ lesson.conclude(
 
 
 # %% [markdown]
+# The signature says that there was one reference for each sentence, that capitals count, and
+# which tokeniser was used. `smooth:exp` is sacreBLEU's way of avoiding a score of zero when no
+# 4-gram matches, which never happens on a test set of this size.
+#
 # ### Bug hunt: calling sacreBLEU
 #
 # `corpus_bleu` takes the hypotheses, then a list of reference *sets*, each with one string for
@@ -454,8 +461,9 @@ table(
 
 # %% [markdown]
 # Compare each group with the first row. On Tatoeba, an unknown word, a repeat and an early stop
-# each go with a much lower score, which tells you where to look for improvements. Only a small
-# share of the outputs equal their reference, and yet many of the others are right.
+# each go with a much lower score, which suggests where to look for improvements. (The last of
+# those is partly circular, since the brevity penalty sees to it.) Only a small share of the
+# outputs equal their reference, and yet many of the others are right.
 #
 # So read some. Run the next cell, and mark each line yourself: wrong, or right in other words?
 
@@ -486,6 +494,11 @@ explore({"attention": translator}, probes[0].source)
 snapshot({"attention": translator}, probes[len(probes) // 2].source)
 
 # %% [markdown]
+# Several of the alternatives are right, in slightly different words. Even the best has a low
+# probability, far lower than your own model gave in lesson 06b. This model was trained to hold
+# some probability back at every token, by the label smoothing of lesson 08, so compare its
+# probabilities only with one another.
+#
 # ## Recap
 #
 # - Beam search keeps $K$ beginnings alive, and needs a length penalty. A wider beam soon stops

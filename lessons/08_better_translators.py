@@ -68,11 +68,15 @@ data = lesson.data(subwords=0)  # whole words in every run, however little data 
 # - **Weight decay** pulls the weights gently towards zero, against overfitting.
 # - **Label smoothing** aims at 0.8 for the true token, and spreads the rest evenly, which
 #   discourages overconfidence.
-# - Embeddings move by Adam, and the other matrices by **Muon**, an optimiser that evens out the
-#   step across a matrix's directions much as Adam does across single weights.
+# - Embeddings move by Adam, and the other matrices by **Muon**, an optimiser that rescales the
+#   gradient of a whole matrix at once, so that a few strong patterns in it do not drown the rest.
 #
-# The first of those has a trap in it. The GRU that reads from the left meets padding only after
-# the real words, where it can do no harm. The other must be made to do the same.
+# Together with a larger width, these are what took the score from your model's, in lesson 06, to
+# that of lesson 07's. You need not master them now, and the rest of this lesson takes them as
+# given.
+#
+# The bidirectional encoder has a trap in it. The GRU that reads from the left meets padding only
+# after the real words, where it can do no harm. The other must be made to do the same.
 #
 # ### Bug hunt: reading backwards
 #

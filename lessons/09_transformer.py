@@ -40,6 +40,8 @@ lesson = Lesson(
 )
 
 # %%
+import math
+
 import torch
 from torch import nn
 
@@ -70,9 +72,10 @@ data = lesson.data()
 # **self-attention** all three come from the same sentence: every token looks at every token,
 # itself included, and fetches what it needs.
 #
-# We cannot use the tokens' vectors as they are. A vector matches itself best, so each token would
-# mostly fetch itself. And what a word is *looking for* differs from what it *is*: a noun wants
-# adjectives, not other nouns. So each vector is turned three ways, by three learned matrices:
+# We cannot use the tokens' vectors as they are. Among vectors of like size, each matches itself
+# best, so each token would mostly fetch itself. And what a word is *looking for* differs from
+# what it *is*: a noun wants adjectives, not other nouns. So each vector is turned three ways, by
+# three learned matrices:
 #
 # - into a **query**: what am I looking for?
 # - into a **key**: what can I be found by?
@@ -152,7 +155,8 @@ print("shuffled:", self_attention(x[[2, 0, 1]], W_q, same, same)[0])
 # embedding. The Transformer uses sines and cosines, which work like the hands of a clock. A fast
 # hand tells neighbours apart but soon comes round again, and a slow hand tells the start from the
 # end. Together they fix the time. There are $D/2$ hands, and hand $i$ turns at the speed
-# $\omega_i$. The vector for position $t$ holds
+# $\omega_i$. A sine and a cosine are the two coordinates of a hand's tip, so each hand takes two
+# numbers. The vector for position $t$ holds
 #
 # $$
 # \sin(t \, \omega_i) \quad\text{and}\quad \cos(t \, \omega_i), \qquad
@@ -241,8 +245,8 @@ diagrams.heads()
 # %% [markdown]
 # Here three tokens have $D = 4$ numbers each, and there are two heads. Every head sees *all the
 # tokens*, and *part of each token's numbers*. It makes its own scores, dividing by the square
-# root of its own width, and its own weights. The heads' results are then laid side by side again,
-# and one more learned matrix, $W_o$, mixes them.
+# root of its own width, and its own attention weights. The heads' results are then laid side by
+# side again, and one more learned matrix, $W_o$, mixes them.
 #
 # So multi-head attention has four $D \times D$ matrices: $W_q$, $W_k$, $W_v$ and $W_o$. That is
 # one more than our `self_attention` had, and it is four however many heads there are.
@@ -264,8 +268,8 @@ print(numbers, numbers.reshape(3, 2), numbers.transpose(0, 1), sep="\n")
 #
 # ### Bug hunt: splitting into heads
 #
-# This function returns a tensor of the right shape, so nothing will ever crash. Work out which
-# numbers it would give to head 0 in the picture above.
+# This function returns a tensor of the right shape, so nothing will ever crash. The check's
+# example shows which numbers it gives to each head.
 
 
 # %% tags=["exercise"]
@@ -299,7 +303,8 @@ split_heads, may_look = yours(split_heads, may_look)
 #
 # Use an `nn.Linear(width, width, bias=False)` for each of the four matrices. The mask is True
 # where looking is allowed, and arrives in a shape that already broadcasts against the scores, so
-# it needs no `None`.
+# it needs no `None`. With four axes, transpose the keys by `.mT`, which always means the last
+# two.
 
 
 # %% tags=["exercise"]
@@ -368,8 +373,10 @@ diagrams.residual_path()
 # x \leftarrow x + \text{dropout}\big(\text{part}(\text{LayerNorm}(x))\big)
 # $$
 #
-# Take care that what you add to is the original $x$, and not the normalised copy. `nn.Dropout(p)`
-# is lesson 08's dropout as a layer. It has no weights, so one will serve for the whole class.
+# Take care that what you add to is the original $x$, and not the normalised copy. Write
+# `x = x + ...` and not `x += ...`, which would overwrite a tensor that autograd still needs. And
+# remember that your attention returns a pair, of which you want the first. `nn.Dropout(p)` is
+# lesson 08's dropout as a layer. It has no weights, so one will serve for the whole class.
 #
 # ### Exercise: an encoder layer
 
@@ -404,10 +411,11 @@ diagrams.transformer()
 
 
 # %% [markdown]
-# Read each column from the bottom. The encoder, on the left, runs all its layers first, and the
-# result is the memory. On the right, each target position first gathers what has been written so
-# far, then uses that to ask the memory a question, and then works on the answer. Every decoder
-# layer consults the same memory.
+# Read each column from the bottom. The encoder, on the left, runs all its layers first. Since the
+# residual road itself is never normalised, each side ends with one last LayerNorm, and the
+# encoder's result is the memory. On the right, each target position first gathers what has been
+# written so far, then uses that to ask the memory a question, and then works on the answer. Every
+# decoder layer consults the same memory.
 #
 # ### Exercise: a decoder layer
 #
@@ -441,11 +449,11 @@ EncoderLayer, DecoderLayer = yours(EncoderLayer, DecoderLayer)
 #
 # **The layers.** Keep them in an `nn.ModuleList`, which you make from a list and can loop over.
 # An ordinary Python list would hide their weights from `parameters()`, and they would never be
-# trained. Since the residual road is never normalised, each stack ends with one last LayerNorm.
+# trained. Each of the two stacks also needs its one final LayerNorm.
 #
-# **`encode`** embeds the source, adds the positions, and runs the encoder's layers and its
-# LayerNorm. The padding mask must broadcast against scores of shape $(B, H, T, S)$, so it is
-# `(source != PAD)[:, None, None]`.
+# **`encode`** embeds the source, passes that through `self.with_positions`, and runs the
+# encoder's layers and its LayerNorm. The padding mask must broadcast against scores of shape
+# $(B, H, T, S)$, so it is `(source != PAD)[:, None, None]`.
 #
 # **`decode`** has a puzzle to solve. A GRU summed up the past in its hidden state, and a
 # Transformer has no such thing: a new token must attend to all the earlier ones. So the state
@@ -453,7 +461,8 @@ EncoderLayer, DecoderLayer = yours(EncoderLayer, DecoderLayer)
 # shape $(B, 0)$. Each call then
 #
 # 1. joins the new tokens to the old ones, and puts the result in the next state;
-# 2. embeds them all, adds the positions, and runs the decoder's layers and its LayerNorm;
+# 2. embeds them all, adds the positions, and runs the decoder's layers and its LayerNorm, with a
+#    `self.target_mask` as long as *all* the tokens so far;
 # 3. keeps only the positions of the new tokens, which are the last `tokens.shape[1]`.
 #
 # For the attention weights, take the last layer's, keep the rows of the new tokens, and average
@@ -462,9 +471,10 @@ EncoderLayer, DecoderLayer = yours(EncoderLayer, DecoderLayer)
 # ### Exercise: the Transformer
 #
 # The embeddings and the output layer are written for you. As in lesson 08, the output layer
-# shares its matrix with the target embedding, which is why that starts small and is scaled up
-# when it is read. `Seq2Seq` is an `nn.Module` that has the `forward` which you have now written
-# three times.
+# shares its matrix with the target embedding. `nn.init.normal_` redraws that table with small
+# numbers, so that the first logits are near an even guess. `with_positions` then multiplies the
+# embeddings by $\sqrt{D}$, so that the positions do not drown them. `Seq2Seq` is an `nn.Module`
+# that has the `forward` which you have now written three times.
 
 
 # %% tags=["exercise"]
@@ -478,7 +488,7 @@ class Transformer(Seq2Seq):
         self.output = nn.Linear(width, target_size, bias=False)
         self.output.weight = self.target_embedding.weight
         self.dropout = nn.Dropout(dropout)
-        raise NotImplementedError  # `layers` layers for each side, and a LayerNorm for each
+        raise NotImplementedError  # for each side: `layers` layers, and one final LayerNorm
 
     def with_positions(self, x):
         """Embeddings (B, T, D), scaled up and with their positions added."""
@@ -512,7 +522,8 @@ check(Transformer)
 #
 # Both models are trained by `lesson.train`, with lesson 08's refinements, on the same batches for
 # the same number of steps. We choose the Transformer's width so that the two have about the same
-# number of parameters. Each has a learning rate that was tuned for it on the validation set.
+# number of parameters. Each has a learning rate that was tuned for it on the validation set:
+# `matrix_rate` is Muon's.
 
 # %%
 Transformer = yours(Transformer)
@@ -554,7 +565,7 @@ lesson.conclude(
 # Do not be surprised that the famous model does not win. A GRU is built to care about order and
 # nearness. A Transformer must learn that from data, and we have little. Its advantage is that no
 # position waits for another in training. On two cores and short sentences, that counts for
-# nothing. On thousands of GPUs and a trillion tokens, it decides everything.
+# little. On thousands of GPUs and a trillion tokens, it decides everything.
 
 # %%
 lesson.show_translations(data, models)

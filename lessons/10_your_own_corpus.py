@@ -163,7 +163,8 @@ print(*learned or ["Every token is a single character already."], sep="  ")
 # <details>
 # <summary>Answer</summary>
 #
-# Each merge adds one piece to the vocabulary and can only shorten sentences. The first few
+# Each merge makes one new piece, and can only shorten sentences. (The vocabulary grows a little
+# more slowly than that, since some pieces are wholly swallowed by later merges.) The first few
 # hundred do most of the shortening.
 #
 # </details>
@@ -235,11 +236,14 @@ print(translator)
 plots.training_curves({"attention": translator.history}, corpus.name)
 
 # %% [markdown]
-# The dots are the validation loss, and the run was saved at each of them.
+# The dots are the validation loss, and the run was saved at each of them. They level off while
+# the training loss goes on falling, which is lesson 02's overfitting beginning, so a longer run
+# of this model would gain little.
 #
 # A **run** is a folder. Weights alone would be useless, because nobody could say which token is
 # id 417. So it also holds the vocabularies, the text settings, the config and a fingerprint of
-# the corpus. To keep one, give `out` a folder of your own: this one is temporary.
+# the corpus. The file called `seen` has a hash of each training sentence, and we shall see below
+# what that is for. To keep one, give `out` a folder of your own: this one is temporary.
 
 # %%
 table(
@@ -264,12 +268,14 @@ lesson.show_translations(data, {"the model": reloaded}, beam=5)
 #
 # ### Bug hunt: how long may a translation be?
 #
-# People will give a saved model longer sentences than it was trained on.
+# People will give a saved model longer sentences than it was trained on. Six tokens for each
+# source token, and ten more, is room enough for any language. Keep that, and find what else is
+# going on.
 
 
 # %% tags=["exercise"]
 def output_limit(source_length, longest_in_training):
-    """The most tokens to write: six for each source token, and ten more."""
+    """The most tokens to write. It is there to stop endless loops, and nothing else."""
     return min(6 * source_length + 10, longest_in_training)
 
 
@@ -316,12 +322,12 @@ def fair_test(trained_on, new_file):
 check(fair_test)
 
 # %% [markdown]
-# `wordbyword evaluate RUN --data FILE` does this for you, and says how many sentences it left
-# out. The whole lesson, from a terminal, is:
+# `wordbyword evaluate RUN --data FILE` does this for you, by the hashes in `seen`, and says how
+# many sentences it left out. The whole lesson, from a terminal, is:
 #
 # ```sh
-# wordbyword data mine.tsv
-# wordbyword train --data mine.tsv --languages en,sv --out runs/mine
+# wordbyword data mine.csv
+# wordbyword train --data mine.csv --languages en,sv --out runs/mine
 # wordbyword evaluate runs/mine --beam 5
 # wordbyword translate runs/mine "We live on an island."
 # ```
@@ -338,6 +344,9 @@ explore({"your model": reloaded}, sources[0])
 snapshot({"your model": reloaded}, sources[0])
 
 # %% [markdown]
+# This is lesson 06's map with the two languages changed over. The jump for "yesterday" is now to
+# the left, near the bottom.
+#
 # ## Recap
 #
 # - Look at what was read before you train on it.

@@ -80,4 +80,6 @@ def explained(error: BaseException) -> str:
         return f"It needs `{name}`, which you have not written yet."
     if "Can't call numpy()" in str(error):  # PyTorch's own advice would cut the gradient
         return f"Your code gave a tensor to NumPy{where}. Use PyTorch's functions: torch.tanh, say."
+    if "inplace operation" in str(error):
+        return "Your code overwrites a tensor that autograd needs. Write x = x + y, and not x += y."
     return f"Your code raised {type(error).__name__}{where}: {str(error)[:300].rstrip('.')}."

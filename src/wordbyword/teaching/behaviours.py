@@ -116,7 +116,7 @@ def decodes_step_by_step(kind: Any) -> None:
         steps.append(model.project(features))
     assert close(torch.cat(steps, dim=1), whole), (
         "Decoding would differ from training. decode must carry on from the state that it is "
-        "given, and return the new state, not the old."
+        "given, and return the new state, not the old. New tokens go after the earlier ones."
     )
     state = select(model.encode(SOURCE), rows)
     model.encode(SOURCE[[0, 0, 0, 0]])
@@ -149,7 +149,8 @@ def attends(kind: Any) -> None:
         shape = len(rows), TARGET_IN.shape[1], SOURCE.shape[1]
         assert_shape(weights, shape, "The attention weights, which decode returns third,")
         assert weights.min() >= 0 and close(weights.sum(-1), torch.ones(shape[:2])), (
-            "The weights do not sum to 1 over the source. Which axis does softmax run along?"
+            "The weights do not sum to 1 over the source. Which axis does softmax run along? If "
+            "there are several heads, take their mean."
         )
         assert weights[-1, :, 3:].max() < 1e-6, "Padding gets weight: mask it before the softmax."
     assert weights[0, 0, :3].std() > 1e-6, "Every source token gets the same weight."

@@ -54,7 +54,7 @@ def difference(got: Any, expected: Any, parts: Sequence[str], what: str = "Your 
             f"{what} holds inf or nan. A number overflowed, or something was divided by 0, or log "
             "was given 0 or a negative number."
         )
-    return f"{what} differs from ours, in a way that we do not recognise."
+    return f"{what} differs from ours. Compare the two below."
 
 
 def unfit(got: Any, expected: Any, parts: Sequence[str] = (), what: str = "the result") -> str:
@@ -80,7 +80,9 @@ def unfit(got: Any, expected: Any, parts: Sequence[str] = (), what: str = "the r
 def shown(value: Any, indent: int) -> str:
     if isinstance(value, BaseException):
         return f"{type(value).__name__}: {value}"
-    if isinstance(value, tuple) and not all(isinstance(item, str) for item in value):
+    if isinstance(value, tuple) and all(isinstance(item, str) for item in value):
+        return repr(value)
+    if isinstance(value, tuple):
         return f",\n{' ' * indent}".join(shown(item, indent) for item in value)
     if isinstance(value, torch.Tensor):
         value = np.array(value.tolist())

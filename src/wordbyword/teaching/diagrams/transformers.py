@@ -24,7 +24,7 @@ def heads() -> None:
         canvas.grid(2.9, top, part, lambda i, j, head=head: colours[head])  # type: ignore[misc]
         canvas.box(3.26, top - 1.25, f"head {head}")
         canvas.arrows(start, canvas.box(2.85, top - 0.54, ""))
-        attend = canvas.box(4.7, top - 0.54, "attention, with\nits own weights", colours[head])
+        attend = canvas.box(4.7, top - 0.54, "scores, softmax,\nweighted average", colours[head])
         canvas.arrows(canvas.box(3.65, top - 0.54, ""), attend, end)
     canvas.grid(5.8, 2.2, [[""] * 4] * 3, lambda i, j: colours[j // 2])
     canvas.box(6.5, 0.8, "joined again (T, D)")
@@ -62,24 +62,25 @@ def residual_path() -> None:
 
 
 def transformer() -> None:
-    canvas = Canvas(6.6, 4.6)
+    canvas = Canvas(6.6, 5.4)
     left = [
         ("source tokens", None), ("embedding + position", PLAIN), ("self-attention", SOURCE),
-        ("feed-forward", SOURCE),
+        ("feed-forward", SOURCE), ("LayerNorm:\nthe memory", PLAIN),
     ]  # fmt: skip
     right = [
         ("target tokens so far", None), ("embedding + position", PLAIN),
         ("self-attention,\ncausal mask", TARGET), ("cross-attention", LOOK),
-        ("feed-forward", TARGET), ("logits for the next token", None),
+        ("feed-forward", TARGET), ("LayerNorm, output layer", PLAIN),
+        ("logits for the next token", None),
     ]  # fmt: skip
     encoder = [canvas.box(1.3, 0.25 + 0.8 * i, *part) for i, part in enumerate(left)]
     decoder = [canvas.box(5.2, 0.25 + 0.8 * i, *part) for i, part in enumerate(right)]
     canvas.arrows(*encoder)
     canvas.arrows(*decoder)
     canvas.arrows(encoder[-1], decoder[3], colour=GREEN)
-    canvas.box(3.1, 2.85, "keys and values")
+    canvas.box(3.4, 3.35, "keys and values")
     canvas.box(
         1.7,
-        3.85,
-        "Each coloured box computes\nx + f(LayerNorm(x)).\nThey repeat once for each layer.",
+        4.7,
+        "Each coloured box computes\nx + part(LayerNorm(x)).\nThey repeat once for each layer.",
     )

@@ -32,6 +32,14 @@ def _own_best(totals: Tensor, log_probabilities: Tensor) -> tuple[Tensor, ...]:
     return totals + best, torch.arange(totals.shape[1]).expand_as(tokens), tokens
 
 
+def _by_width(totals: Tensor, log_probabilities: Tensor) -> tuple[Tensor, ...]:
+    (best, beams, tokens), (width, size) = (
+        extend(totals, log_probabilities),
+        log_probabilities.shape[1:],
+    )
+    return best, (beams * size + tokens) // width, (beams * size + tokens) % width
+
+
 def passes_over_ended_beams(answer: Any) -> None:
     """it copes with a total of minus infinity, which marks a beam that has ended"""
     totals, log_p = torch.tensor([[-1, -torch.inf]]), torch.tensor([[[-2.0, -1, -3], [-1, -1, -1]]])
@@ -54,11 +62,12 @@ Exercise(
         "you multiplied, but these are logarithms: add them": (
             lambda totals, log_p: extend(0 * totals, totals[..., None] * log_p)
         ),
+        "you divided the places by K, but each beam has V entries in the flat row": _by_width,
         "beam and token are swapped: the beam is place // V": (
             lambda totals, log_p: [extend(totals, log_p)[i] for i in (0, 2, 1)]
         ),
     },
-    parts=["the new totals", "the beams", "the tokens"],
+    parts=["the tensor of totals", "the tensor of beams", "the tensor of tokens"],
     behaviours=[passes_over_ended_beams],
 )
 
@@ -75,12 +84,15 @@ def _grams(tokens: list[str], n: int) -> list[tuple[str, ...]]:
     return list(zip(*(tokens[i:] for i in range(n))))
 
 
+def _two_sentences(random: Generator, n: int) -> tuple[Any, ...]:
+    choices = "the cat" if n < 5 else "a aa"  # which are alike if they are joined into one string
+    hypothesis, reference = (words(random, some(random, 3 * n, n), choices) for _ in range(2))
+    return hypothesis, reference, some(random, min(n, 4))
+
+
 Exercise(
     clipped_matches,
-    lambda random, n: (
-        *(words(random, some(random, 3 * n, n), "the cat") for _ in range(2)),
-        some(random, min(n, 4)),
-    ),
+    _two_sentences,
     "Count the n-grams of each, as tuples. An n-gram scores the smaller of its two counts.",
     {
         'matches are not clipped, so "the the the" would be perfect': (

@@ -29,6 +29,12 @@ Exercise(
         "the scores are not divided by √D": (
             lambda x, q, k, v: self_attention(x, q * len(q) ** 0.5, k, v)
         ),
+        "you divided by a fixed √2: read D from the shape": (
+            lambda x, q, k, v: self_attention(x, q * (len(q) / 2) ** 0.5, k, v)
+        ),
+        "you divided by the square root of the sentence's length: D is the last axis": (
+            lambda x, q, k, v: self_attention(x, q * (len(q) / len(x)) ** 0.5, k, v)
+        ),
         "your weights sum to 1 over the queries, not over the keys": (
             lambda x, q, k, v: (x @ q @ (x @ k).T / len(q) ** 0.5).softmax(0) @ x @ v
         ),

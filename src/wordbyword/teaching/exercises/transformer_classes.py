@@ -55,7 +55,9 @@ def _assert_drops(kind: Any, inputs: Any) -> None:
 
     model = built(kind, 8, 2, 1.0)  # which drops everything, and leaves only the residual path
     assert not close(output(model), inputs[0]), "Dropout should be off in eval mode."
-    assert close(output(model.train()), inputs[0]), "Apply dropout to the result of every part."
+    assert close(output(model.train()), inputs[0]), (
+        "Apply dropout, at the given rate, to the result of every part, and not to x itself."
+    )
 
 
 def heads_attend(kind: Any) -> None:
@@ -86,20 +88,29 @@ def is_multi_head_attention(kind: Any) -> None:
 
 Exercise(
     MultiHeadAttention,
-    hint="Four nn.Linear(width, width). Split queries, keys and values into heads, attend as in "
-    "self_attention with masked_fill(~mask, -torch.inf), then .transpose(1, 2).flatten(2).",
+    hint="attend is your self_attention, with lesson 06's masking. To join the heads, undo the "
+    "steps of split_heads in the opposite order.",
     behaviours=[heads_attend, has_four_matrices, is_multi_head_attention],
 )
 
-_LAYER = "Each part should be x = x + dropout(part(norm(x))), with a LayerNorm of its own"
+_LAYER = (
+    "Each part should be x = x + dropout(part(norm(x))), with a LayerNorm of its own. "
+    "Self-attention gets the normalised copy as both its x and its memory"
+)
 
 
 def _assert_own_parts(model: nn.Module, ours: nn.Module, output: Tensor) -> None:
     probing.assert_every_weight_learns(model, output)
     yours, needed = (sum(w.numel() for w in m.parameters() if w.ndim > 1) for m in (model, ours))
     norms = [sum(isinstance(part, nn.LayerNorm) for part in m.modules()) for m in (model, ours)]
-    assert yours == needed, "Its matrices differ in number or size from the design's."
-    assert norms[0] == norms[1], f"It should have {norms[1]} LayerNorms, and it has {norms[0]}."
+    assert yours == needed, (
+        "Its matrices differ in number or size from the design's. Make each part anew: "
+        "[layer] * 2 holds one layer twice."
+    )
+    assert norms[0] == norms[1], (
+        f"It has {norms[0]} LayerNorms where the design has {norms[1]}: one before each part, and "
+        "one at the end of each stack of layers."
+    )
 
 
 def encodes(kind: Any) -> None:
@@ -114,7 +125,7 @@ def is_an_encoder_layer(kind: Any) -> None:
     """given the same weights, it computes what ours does, with dropout in training"""
     for heads in (2, 4):
         theirs, ours = built(kind, 8, heads, 0.0), EncoderLayer(8, heads, 0)
-        _assert_like(theirs, ours, _encoder_inputs(8), f"{_LAYER}, and attention needs the mask.")
+        _assert_like(theirs, ours, _encoder_inputs(8), f"{_LAYER}, and needs the mask.")
     _assert_drops(kind, _encoder_inputs(8))
 
 
@@ -136,7 +147,7 @@ def decodes(kind: Any) -> None:
 
 def is_a_decoder_layer(kind: Any) -> None:
     """given the same weights, it computes what ours does, with dropout in training"""
-    design = f"{_LAYER}. Self-attention takes `mask`. Cross-attention takes the memory as it is."
+    design = f"{_LAYER}, with `mask`. Cross-attention takes the memory as it is."
     _assert_like(built(kind, 8, 2, 0.0), DecoderLayer(8, 2, 0), _decoder_inputs(8), design)
     _assert_drops(kind, _decoder_inputs(8))
 
@@ -149,6 +160,11 @@ Exercise(
 )
 
 
+def _weights_in_two_parts(model: Any) -> Any:
+    state = model.decode(behaviours.TARGET_IN[:, :3], model.encode(behaviours.SOURCE))[1]
+    return model.decode(behaviours.TARGET_IN[:, 3:], state)[2]
+
+
 def is_a_transformer(kind: Any) -> None:
     """given the same weights, it computes what ours does, for any depth and heads"""
     design = "Give both sides positions, run every layer in turn, and end each with a LayerNorm."
@@ -158,12 +174,20 @@ def is_a_transformer(kind: Any) -> None:
         inputs = behaviours.SOURCE, behaviours.TARGET_IN
         _assert_own_parts(theirs, ours, theirs(*inputs))
         _assert_like(theirs, ours, inputs, design)
+        assert close(_weights_in_two_parts(theirs), _weights_in_two_parts(ours)), (
+            "Return the last layer's attention weights, in the rows of the new tokens, averaged "
+            "over the heads."
+        )
+    dropping = built(kind, *behaviours.SIZES, dropout=0.3).modules()
+    assert {m.p for m in dropping if isinstance(m, nn.Dropout)} <= {0.3}, (
+        "Give `dropout` to every layer."
+    )
 
 
 Exercise(
     Transformer,
     hint="The state is the memory, its mask (B, 1, 1, S), and the tokens so far, which start as "
-    "source[:, :0]. decode reads all of those again, and keeps the last tokens.shape[1] positions.",
+    "source[:, :0]. decode reads all of those again, under a target_mask for that whole length.",
     behaviours=[*behaviours.TRANSLATES, behaviours.attends, is_a_transformer],
     uses=[causal_mask],
 )

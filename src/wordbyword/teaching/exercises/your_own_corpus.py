@@ -61,6 +61,9 @@ Exercise(
     {
         "only the first occurrence is merged": lambda pieces, pair: ["".join(pair), *pieces[2:]],
         "the last piece is lost": lambda pieces, pair: merge(pieces, pair)[:-1],
+        "nothing is merged. If you compare a slice with `pair`, a list never equals a tuple": (
+            lambda pieces, pair: list(pieces)
+        ),
         "the second half of each pair is kept as well": (
             lambda ps, pair: [a + b if (a, b) == pair else a for a, b in zip(ps, [*ps[1:], ""])]
         ),
@@ -82,6 +85,9 @@ Exercise(
     {
         "sentences that the model trained on are scored, which measures its memory": (
             lambda trained_on, new_file: new_file
+        ),
+        "the sentences come back in lower case: lower them only to compare them": (
+            lambda trained_on, new_file: [s.lower() for s in fair_test(trained_on, new_file)]
         ),
         "a training sentence slips through if its capitals differ": (
             lambda trained_on, new_file: [s for s in new_file if s not in trained_on]
