@@ -20,7 +20,7 @@
 # - use each of those five, and say what it is meant to do;
 # - read a null result for what it is.
 #
-# The lesson trains a dozen small models, and runs in about three minutes.
+# The lesson trains a dozen small models, and runs in under four minutes.
 
 # %% tags=["settings"]
 from wordbyword.teaching import Lesson
@@ -31,7 +31,7 @@ lesson = Lesson(
     seed=0,
     device="auto",
 )
-size = "quick"  # the preset of every run here; "lesson" takes three times as long
+size, steps = "quick", 200  # the preset and the length of every run here; or try "lesson", 800
 
 # %%
 import numpy as np
@@ -95,15 +95,15 @@ check(reverse_sentences)
 # ## The rules
 #
 # 1. **One baseline, one change.** The baseline is that model at the `quick` size. Every run takes
-#    the same number of steps.
+#    the same small number of steps, so that a dozen of them fit into a few minutes.
 # 2. **Validation only.** We are making choices, so the test set stays shut.
 # 3. **An interval on every difference,** from lesson 07's paired bootstrap.
 #
 # Write down now which of the five you expect to help most.
 
 # %%
-baseline = lesson.train(data, preset=size)
-steps = baseline.history.steps
+steps = min(steps, 120) if data.corpus.synthetic else steps  # the phrasebook is learned sooner
+baseline = lesson.train(data, preset=size, steps=steps)
 reference = baseline.evaluate(data.pairs.validation)
 print(reference)
 
