@@ -505,9 +505,9 @@ lesson.conclude(
 # Try it. Add a second hidden layer, or change the width, the batch size or the learning rate, and
 # run the two cells again. (`check` will tell you that the result is no longer lesson 02's
 # network, so give your experiment another name, and build `model` from that.) You will find that
-# a rate ten times as high makes the loss noisy and leaves it higher, and that one ten times as
-# low is still far from finished when the epoch ends. You will also find that no change helps
-# much. A model that sees one word cannot do a great deal better than counting does.
+# a rate ten times as high ends at a higher loss, and that one ten times as low is still far from
+# finished when the epoch ends. Do not hope for much from any change. A model that sees one word
+# cannot do a great deal better than counting does.
 #
 # ## Keeping a model
 #

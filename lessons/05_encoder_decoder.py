@@ -521,7 +521,7 @@ lesson.show_translations(data, {"your model": translate})
 # %% [markdown]
 # Compare the lines of glosses. The model's sentences are mostly well formed, and they tend to
 # begin well, with the right person and the right time. The shortest may be right throughout. What
-# goes wrong is the details: the hat, the train and the camera are liable to vanish, and something
+# goes wrong is the details: the hat, London and the camera are liable to vanish, and something
 # plausible is put in their place. The decoder is a good language model with a hazy memory of the
 # source. Try some sentences of your own, with `translate("...")`.
 #

@@ -20,7 +20,7 @@
 # - choose between words and subwords;
 # - train, save, reload and report, on a CPU or a GPU.
 #
-# The lesson runs in about two minutes.
+# The lesson runs in under three minutes.
 
 # %% tags=["settings"]
 from wordbyword.teaching import Lesson
@@ -237,8 +237,7 @@ plots.training_curves({"attention": translator.history}, corpus.name)
 
 # %% [markdown]
 # The dots are the validation loss, and the run was saved at each of them. They level off while
-# the training loss goes on falling, which is lesson 02's overfitting beginning, so a longer run
-# of this model would gain little.
+# the training loss goes on falling, which is lesson 02's overfitting beginning.
 #
 # A **run** is a folder. Weights alone would be useless, because nobody could say which token is
 # id 417. So it also holds the vocabularies, the text settings, the config and a fingerprint of
