@@ -28,7 +28,7 @@ def explore(translators: Mapping[str, Translator], sentence: str = "") -> ipywid
     names = list(translators)
     chosen = ipywidgets.Dropdown(options=names, value=names[-1], description="Look into")
     beam = ipywidgets.IntSlider(5, 1, 10, description="Beam", continuous_update=False)
-    report, picture = ipywidgets.HTML(), ipywidgets.Image(layout={"max_width": "none"})
+    report, picture = ipywidgets.HTML(), ipywidgets.Image(layout={"max_width": "100%"})
 
     def refresh(_: object = None) -> None:
         report.value, picture.value = _view(translators, chosen.value, typed.value, beam.value)
@@ -37,7 +37,7 @@ def explore(translators: Mapping[str, Translator], sentence: str = "") -> ipywid
     for control in (typed, chosen, beam):
         control.observe(refresh, "value")
     refresh()
-    # The map comes first, so that it is in view. A long sentence's scrolls, and is never shrunk.
+    # The map comes first, so that it is in view. A tall one scrolls.
     frame = ipywidgets.Box(
         [picture], layout={"max_height": "70vh", "overflow": "auto", "display": "block"}
     )
