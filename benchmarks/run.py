@@ -25,6 +25,7 @@ import wordbyword
 from wordbyword.corpora.download import cache_folder
 from wordbyword.models.bigram import initial_weights, learned_log_probabilities
 from wordbyword.models.counts import add_k, count_bigrams, kneser_ney, perplexity
+from wordbyword.resources import shipped
 from wordbyword.teaching.plots import attention_map
 from wordbyword.text.monolingual import bigrams, prepare_text
 from wordbyword.training.bigram import one_thread, sgd_epoch, train_on_counts
@@ -94,7 +95,7 @@ def presets():
         "transformer": ["--model", "transformer"],
     }.items():
         results[name] = [train(name, *options, beams=(1, 5))]
-    attention_map(wordbyword.load(WORK / "runs/lesson"), "Tom bought a red hat yesterday.")
+    attention_map(wordbyword.load(WORK / "runs/lesson"), *shipped("probes")["pairs"][0])
     plt.savefig(report.DOCS / "attention.png", dpi=75)  # the README's picture
     return results
 
