@@ -6,7 +6,6 @@ import torch
 from torch.nn import functional as F
 
 from wordbyword.errors import WordByWordError
-from wordbyword.special_tokens import PAD
 from wordbyword.teaching.attempt import misplaced
 from wordbyword.teaching.probing import (
     assert_every_weight_learns,
@@ -20,6 +19,7 @@ from wordbyword.teaching.probing import (
 )
 from wordbyword.text.batches import pad, shift
 from wordbyword.training.dry_run import check_translation_model
+from wordbyword.training.loss import cross_entropy
 from wordbyword.translation.search import select
 
 SIZES = 16, 32
@@ -134,7 +134,7 @@ def every_weight_learns(kind: Any) -> None:
 def learns_a_tiny_batch(kind: Any) -> None:
     """it starts from an even guess, and can learn three pairs by heart"""
     model = built(kind, *SIZES)
-    first = F.cross_entropy(model(SOURCE, TARGET_IN).mT, TARGET_OUT, ignore_index=PAD)
+    first = cross_entropy(model(SOURCE, TARGET_IN), TARGET_OUT)
     assert first < 8, (
         f"Its first loss is {first:.1f}, where log V is 3.5: its weights start too large."
     )

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.optim.optimizer import register_optimizer_step_pre_hook
 
-from wordbyword.special_tokens import PAD
+from wordbyword.training.loss import cross_entropy
 
 LossOf = Callable[[nn.Module, Any], Tensor]  # a model's loss on one batch
 
@@ -78,7 +78,7 @@ def assert_memorises(model: nn.Module, logits: Callable[[], Tensor], targets: Te
     optimizer = torch.optim.Adam(model.train().parameters(), 0.003)
     for _ in range(300):
         optimizer.zero_grad()
-        loss = F.cross_entropy(logits().flatten(0, -2), targets.flatten(), ignore_index=PAD)
+        loss = cross_entropy(logits(), targets)
         if loss < 0.1:
             return
         loss.backward()

@@ -20,9 +20,9 @@ from wordbyword.teaching.exercises.translator_loops import (
     Echo,
     assert_moves_batches,
     greedy_decode,
-    real_tokens_loss,
     tiny_batches,
 )
+from wordbyword.training.loss import cross_entropy
 
 
 def make_loader(pairs: Any, source_vocabulary: Any, target_vocabulary: Any, batch_size: int) -> Any:
@@ -136,7 +136,7 @@ def fit_model(model: nn.Module, loader: Any, epochs: int) -> list[float]:
 
 
 def _loss(model: nn.Module, batch: Any) -> Tensor:
-    return real_tokens_loss(model(*batch[:2]), batch[2])
+    return cross_entropy(model(*batch[:2]), batch[2])
 
 
 def steps_once_a_batch(answer: Any) -> None:

@@ -10,11 +10,12 @@ from torch.nn import functional as F
 
 from wordbyword.models.classic import ClassicEncoderDecoder
 from wordbyword.models.interface import Seq2Seq
-from wordbyword.special_tokens import EOS, PAD, SOS, UNK
+from wordbyword.special_tokens import EOS, SOS, UNK
 from wordbyword.teaching import probing
 from wordbyword.teaching.attempt import misplaced
 from wordbyword.teaching.exercise import Exercise
 from wordbyword.text.batches import Batch, collate
+from wordbyword.training.loss import cross_entropy
 
 
 def train_translator(
@@ -44,10 +45,6 @@ def tiny_batches() -> list[Batch]:
     return [collate(pairs[:2]), collate(pairs[2:4]), collate(pairs[4:])]
 
 
-def real_tokens_loss(logits: Tensor, targets: Tensor) -> Tensor:
-    return F.cross_entropy(logits.mT, targets, ignore_index=PAD)
-
-
 def assert_moves_batches(train: Callable[[nn.Module], Any]) -> None:
     reason = misplaced(lambda device: train(ClassicEncoderDecoder(10, 10, 8).to(device)))
     assert not reason, reason
@@ -57,12 +54,12 @@ def _run(answer: Any, epochs: int, rate: float, scale: float = 30) -> Any:
     """The loss is scaled up, so that there is something to clip."""
     model, batches = ClassicEncoderDecoder(10, 10, 8).eval(), tiny_batches()
 
-    loss = Mock(side_effect=lambda logits, targets: scale * real_tokens_loss(logits, targets))
+    loss = Mock(side_effect=lambda logits, targets: scale * cross_entropy(logits, targets))
     found = probing.watched(
         lambda: answer(model, batches, loss, epochs, rate),
         model,
         batches,
-        lambda twin, batch: scale * real_tokens_loss(twin(*batch[:2]), batch.target_out),
+        lambda twin, batch: scale * cross_entropy(twin(*batch[:2]), batch.target_out),
     )
     assert loss.called, "Get the loss from `loss_function`, the argument."
     return found
@@ -74,7 +71,7 @@ def steps_once_a_batch(answer: Any) -> None:
         _, steps = _run(answer, epochs, 0.01)
         probing.assert_sound(steps, 3, epochs)
     assert isinstance(steps[0].optimizer, torch.optim.Adam | torch.optim.AdamW), "Use Adam."
-    assert_moves_batches(lambda model: answer(model, tiny_batches(), real_tokens_loss, 1, 0.01))
+    assert_moves_batches(lambda model: answer(model, tiny_batches(), cross_entropy, 1, 0.01))
 
 
 def clips_the_gradient(answer: Any) -> None:
