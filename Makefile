@@ -16,11 +16,13 @@ test: .venv/.with-test
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile --nbval-lax notebooks/
 
+test-real: export WORDBYWORD_MODELS = real
 test-real: .venv/.with-test
-	WORDBYWORD_CORPUS=real $(BIN)/pytest -q --nbval-lax notebooks/0[256]_*.ipynb
+	$(BIN)/pytest -q tests/pretrained
+	WORDBYWORD_CORPUS=real $(BIN)/pytest -q --nbval-lax notebooks/0[256]_*.ipynb notebooks/1[12]_*.ipynb
 
 # Needs Chromium on the PATH, or named in CHROMIUM.
-test-slow: .venv/.with-test .venv/.with-teach .venv/.with-browser .venv/.with-vectors
+test-slow: .venv/.with-test .venv/.with-teach .venv/.with-browser
 	$(BIN)/pytest -q -m slow
 
 test-cuda: .venv/.with-test
@@ -28,7 +30,7 @@ test-cuda: .venv/.with-test
 	$(BIN)/python benchmarks/run.py cuda
 
 notebooks: .venv/.with-test
-	WORDBYWORD_CORPUS=real WORDBYWORD_STRICT=1 $(BIN)/wordbyword rebuild $(LESSONS)
+	WORDBYWORD_CORPUS=real WORDBYWORD_MODELS=real WORDBYWORD_STRICT=1 $(BIN)/wordbyword rebuild $(LESSONS)
 
 site: .venv/.with-site
 	rm -rf build/site build/html site

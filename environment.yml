@@ -6,6 +6,7 @@ dependencies:
   - python=3.12
   - pytorch-cpu>=2.13 # for an NVIDIA GPU, write pytorch-gpu
   - filelock
+  - huggingface_hub # this and tokenizers are for pretrained models
   - ipywidgets
   - jupyterlab
   - jupytext
@@ -21,6 +22,7 @@ dependencies:
   - regex
   - safetensors
   - threadpoolctl
+  - tokenizers
   - tqdm
   - pip
   - pip:

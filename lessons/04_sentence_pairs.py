@@ -460,8 +460,8 @@ lesson.conclude(
 # %% [markdown]
 # That roughly halves the time of every training run. You have now written the whole way from text
 # to tensors. So that the next lessons can start at the model, they get it ready made:
-# `data.source.vocabulary` and `data.target.vocabulary` are like your vocabularies, and
-# `data.loader("train")` is like your sorted loader.
+# `data.source.vocabulary` and `data.target.vocabulary` are like your vocabularies (with six more
+# tokens, for lesson 08's numbers), and `data.loader("train")` is like your sorted loader.
 #
 # Some tutorials go further, and keep only short sentences that begin "I am", "he is" and so on.
 # That makes the scores look good and the translator useless. You can try it, with

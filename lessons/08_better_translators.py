@@ -11,16 +11,20 @@
 #
 # **What helps, really?**
 #
-# Tutorials end with a list of things to try: more layers, more data, pretrained vectors,
-# pre-training, dropout. We shall try them, one at a time, and report whatever happens. You will
-# be able to
+# Your attention model of lesson 06 scored a little over 20. The course's own, in lesson 07,
+# scored about 35, from the same sentences and in about the same time. There is no one secret
+# behind that. It is a handful of small changes, each from a research paper, and you will meet
+# every one of them again in other people's code. We shall make them one at a time, and measure
+# each. You will be able to
 #
-# - say how the course's own model differs from yours;
-# - design a comparison that can tell an effect from luck;
-# - use each of those five, and say what it is meant to do;
-# - read a null result for what it is.
+# - write a learning-rate schedule, a bidirectional encoder, a residual connection and label
+#   smoothing;
+# - say what tied weights, weight decay, Muon and an ensemble are for;
+# - design a comparison that can tell an effect from luck, and read a null result for what it is;
+# - find a serious fault that BLEU cannot see, and mend it.
 #
-# The lesson trains a dozen small models, and runs in under four minutes.
+# You need lessons [06](06_attention.ipynb) and [07](07_decoding_and_scoring.ipynb). The lesson
+# trains a dozen models, and runs in under five minutes.
 
 # %% tags=["settings"]
 from wordbyword.teaching import Lesson
@@ -29,54 +33,160 @@ lesson = Lesson(
     corpus="tatoeba",  # or "phrasebook", or the path of your own file
     reverse=False,  # True translates the other way
     seed=0,
+    preset="lesson",  # of the last model; or "quick"
     device="auto",
 )
-size, steps = "quick", 200  # the preset and the length of every run here; or try "lesson", 800
+epochs = 1  # for each rung of the climb; 4 is lesson 06's length, and takes three times as long
 
 # %%
-import numpy as np
+import re
+
 import torch
+from torch import nn
+from torch.optim.lr_scheduler import LambdaLR
 
+from wordbyword import fit
+from wordbyword.models.classic import ClassicDotAttention, last_states
+from wordbyword.models.ensemble import Ensemble
 from wordbyword.special_tokens import PAD
-from wordbyword.teaching import check, hint, plots, show_source, solution, table
-from wordbyword.text.dataset import prepare
-from wordbyword.training.pretraining import pretrain_encoder
-from wordbyword.training.vectors import file_vectors, language_model_vectors, minilm_vectors
+from wordbyword.teaching import annotated, check, hint, plots, show_source, solution, table, yours
+from wordbyword.teaching.number_probes import number_probes
+from wordbyword.text.numbers import share_kept
+from wordbyword.training.muon import Muon, orthogonalise, parameter_groups
+from wordbyword.translation.scoring import Evaluation
 
-data = lesson.data(subwords=0)  # whole words in every run, however little data it gets
+torch.set_printoptions(precision=2, sci_mode=False)
+data = lesson.data()
+sizes = len(data.source.vocabulary), len(data.target.vocabulary)
+
+# %% [markdown]
+# ## The rules
+#
+# 1. **One change at a time.** Each model is the one before it with one thing altered. It sees the
+#    same batches, in the same order, for the same number of steps. We call each such model a
+#    **rung**.
+# 2. **Validation only.** We are making choices, so the test set stays shut.
+# 3. **An interval on every difference,** from lesson 07's paired bootstrap.
+#
+# The dictionary `recipe` holds everything that we are going to change, and starts as lesson 06
+# left it. The function `trained` follows a recipe. In it, `fit` is your training loop of lesson
+# 05 in a faster form. A `loss` of `None` means the usual one, and its other settings turn off
+# things that we have not yet met.
+
+# %%
+recipe = {
+    "model": ClassicDotAttention,
+    "optimizer": lambda model: torch.optim.Adam(model.parameters(), lr=0.01),
+    "schedule": lambda step, steps: 1 - step / steps,
+    "loss": None,
+}
+one_epoch = len(data.loader("train", batch_tokens=1000))
+one_epoch = 25 if data.corpus.synthetic else one_epoch  # the phrasebook is learned far sooner
+
+
+def trained(epochs, seed=lesson.seed):
+    torch.manual_seed(seed)
+    model, steps = recipe["model"](*sizes).to(lesson.torch_device), epochs * one_epoch
+    optimizer = recipe["optimizer"](model)
+    scheduler = LambdaLR(optimizer, lambda step: recipe["schedule"](step, steps))
+    loss = {"loss": recipe["loss"]} if recipe["loss"] else {"label_smoothing": 0}
+    fit(
+        model,
+        data,
+        optimizer,
+        scheduler,
+        steps=steps,
+        batch_tokens=1000,
+        seed=seed,
+        validations=1,
+        **loss,
+    )
+    return lesson.translator(model, data)
 
 
 # %% [markdown]
-# ## The course's own model
+# `record` scores a model and keeps the result, and `climb` does a whole rung: it changes the
+# recipe, trains, and reports the gain over the rung before.
+
+# %%
+models, results = {}, {}
+
+
+def record(name, translator):
+    models[name], results[name] = translator, translator.evaluate(data.pairs.validation)
+    print(f"{name}: BLEU {results[name].bleu:.1f}, with {translator.size:,} parameters")
+
+
+def climb(name, **change):
+    before = list(results.values())[-1]
+    recipe.update(change)
+    record(name, trained(epochs))
+    print("gain:", results[name].gain_over(before))
+
+
+record("lesson 06's model, 4 epochs", trained(4))
+
+# %% [markdown]
+# That is where lesson 06 left us. Ten more runs of that length would try your patience, so each
+# rung gets only one epoch. That costs a great deal of BLEU, which we shall have to win back.
 #
-# Our baseline is the model that `lesson.train` makes. It is your attention model of lesson 06,
-# with these refinements to the network:
+# Write down now which of these you expect to help most: a schedule, reading both ways,
+# normalisation, larger steps for the embeddings, tied weights, label smoothing, weight decay, a
+# new optimiser, or an ensemble.
 #
-# - The encoder is **bidirectional**. One GRU reads from the left and another from the right, and
-#   each fills half of the vector, so that $m_s$ describes word $s$ in the light of the whole
-#   sentence.
-# - The word's own embedding is added back to $m_s$. Such a shortcut round a layer is called a
-#   **residual connection**.
-# - The state and the context are mixed by a linear layer, and then rescaled to a standard size by
-#   **layer normalisation**.
-# - The output layer has no matrix of its own. It uses the target embedding table, so each token
-#   has one vector for both reading and writing. These are **tied weights**.
+# ## The schedule
 #
-# And these to the training:
+# Lesson 05 told you that the learning rate should fall, and offered no evidence. So for the
+# bottom rung we take that away too, and hold the rate constant.
+
+# %%
+recipe["schedule"] = lambda step, steps: 1
+record(f"cut to {epochs} epoch, at a constant rate", trained(epochs))
+
+
+# %% [markdown]
+# The usual schedule has two parts. You know the **decay**: a falling rate lets the weights
+# settle. Before it comes a short **warm-up**, in which the rate rises from nearly zero. Adam
+# sizes each weight's step by an average of its past gradients, and in the first few steps that
+# average rests on almost nothing. Full-sized steps on such poor evidence can throw a model
+# somewhere from which it is slow to recover.
 #
-# - The learning rate **warms up** from zero over the first few steps, before it falls.
-# - **Weight decay** pulls the weights gently towards zero, against overfitting.
-# - **Label smoothing** aims at 0.8 for the true token, and spreads the rest evenly, which
-#   discourages overconfidence.
-# - Embeddings move by Adam, and the other matrices by **Muon**, an optimiser that rescales the
-#   gradient of a whole matrix at once, so that a few strong patterns in it do not drown the rest.
+# With 10 steps, of which 2 are the warm-up, the rate is multiplied by these numbers:
 #
-# Together with a larger width, these are what took the score from your model's, in lesson 06, to
-# that of lesson 07's. You need not master them now, and the rest of this lesson takes them as
-# given.
+# | step | 0 | 1 | 2 | 3 | 4 | ... | 9 |
+# |---|---|---|---|---|---|---|---|
+# | factor | 1/2 | 2/2 | 8/8 | 7/8 | 6/8 | ... | 1/8 |
 #
-# The bidirectional encoder has a trap in it. The GRU that reads from the left meets padding only
-# after the real words, where it can do no harm. The other must be made to do the same.
+# ### Exercise: rise and fall
+
+
+# %% tags=["exercise"]
+def rise_and_fall(step, steps, warm_up):
+    """The factor for a step, counted from 0, as in the table."""
+    raise NotImplementedError
+
+
+check(rise_and_fall)
+
+# %%
+rise_and_fall = yours(rise_and_fall)
+climb("schedule", schedule=lambda step, steps: rise_and_fall(step, steps, steps // 50 + 1))
+
+
+# %% [markdown]
+# On Tatoeba the interval is well clear of zero, and this change cost nothing: no weights, and no
+# time.
+#
+# ## Reading both ways
+#
+# Our encoder reads from the left, so its vector for a word knows only the words before it. At
+# "bank" in "the bank of the river", it cannot yet know which kind of bank this is. A
+# **bidirectional** encoder has a second GRU, which reads from the right. Each GRU fills half of
+# the vector, so that every vector of the memory describes one word in the light of the whole
+# sentence.
+#
+# There is a trap. The GRU that reads from the left meets the padding only after the real words,
+# where it can do no harm. The other must be made to do the same.
 #
 # ### Bug hunt: reading backwards
 #
@@ -91,286 +201,525 @@ def reverse_sentences(ids):
 
 check(reverse_sentences)
 
-# %% [markdown]
-# ## The rules
-#
-# 1. **One baseline, one change.** The baseline is that model at the `quick` size. Every run takes
-#    the same small number of steps, so that a dozen of them fit into a few minutes.
-# 2. **Validation only.** We are making choices, so the test set stays shut.
-# 3. **An interval on every difference,** from lesson 07's paired bootstrap.
-#
-# Write down now which of the five you expect to help most.
-
 # %%
-steps = min(steps, 120) if data.corpus.synthetic else steps  # the phrasebook is learned sooner
-baseline = lesson.train(data, preset=size, steps=steps)
-reference = baseline.evaluate(data.pairs.validation)
-print(reference)
-
-histories, results, gains = {}, {}, {}
-
-
-def experiment(name, data=data, **change):
-    model = lesson.train(data, preset=size, steps=steps, **change)
-    histories[name], results[name] = model.history, model.evaluate(data.pairs.validation)
-    gains[name] = results[name].gain_over(reference)
-    print(f"{name}: {gains[name]} BLEU against the baseline")
+reverse_sentences = yours(reverse_sentences)
 
 
 # %% [markdown]
-# ### Exercise: the paired bootstrap
+# ### Exercise: a bidirectional encoder
 #
-# Here it is for a simpler score, a mean of marks. If system `a` gets (2, 9, 4) on three sentences
-# and `b` gets (3, 10, 5), each mean varies widely from draw to draw, and yet the difference is 1
-# in every draw.
+# This class inherits the decoder from lesson 06's model, and needs a new `encode`. Follow the
+# sentence "a b c" through it.
+#
+# | | position 0 | position 1 | position 2 |
+# |---|---|---|---|
+# | `self.encoder` has read | a | a b | a b c |
+# | `self.backwards` has read | c | c b | c b a |
+# | the same, after `put_back` | c b a | c b | c |
+#
+# The **memory** joins the first row and the third, so that both halves of position 0 are about
+# "a". The decoder's first **hidden** state should sum up the sentence. Each GRU has read all of
+# it at its own last step, so for that, join the first row and the *second*, and take
+# `last_states(states, lengths)`.
+#
+# Both GRUs use the one `self.source_embedding`. `put_back` is written for you: it reverses the
+# positions' numbers with your function, and picks out the states in that order.
 
 
 # %% tags=["exercise"]
-def paired_differences(a, b, draws):
-    """a and b hold each sentence's mark, and each row of draws holds one resample's indices.
+class BothWays(ClassicDotAttention):
+    def __init__(self, source_size, target_size, width=128):
+        super().__init__(source_size, target_size, width)
+        self.encoder = nn.GRU(width, width // 2, batch_first=True)
+        self.backwards = nn.GRU(width, width // 2, batch_first=True)
 
-    Return b's mean minus a's mean, for each resample.
-    """
+    def put_back(self, states, mask):
+        places = reverse_sentences(mask.cumsum(dim=1) * mask) - 1
+        return states[torch.arange(len(mask), device=mask.device)[:, None], places]
+
+    def encode(self, source):
+        """Return the state: hidden (B, D), the memory (B, S, D), and the mask (B, S)."""
+        raise NotImplementedError
+
+
+check(BothWays)
+
+# %%
+BothWays = yours(BothWays)
+climb("both directions", model=BothWays)
+
+# %% [markdown]
+# Two GRUs of half the width have fewer weights than one of the whole width, so any gain here is
+# not from size.
+#
+# ## Residuals and normalisation
+#
+# To translate "hat", the decoder mostly needs to know that the word *is* "hat". At present that
+# fact must find its way through a GRU's gates, which have yet to learn to let it through. So we
+# add the word's embedding to its vector in the memory:
+#
+# $$
+# m_s = x_s + \text{GRU}(x)_s
+# $$
+#
+# A shortcut that goes round a layer, and is added to the layer's result, is a **residual
+# connection**. The layer then only has to learn what to add, and the gradient has a direct road
+# back.
+#
+# Its usual companion is **layer normalisation**. It shifts and scales each vector so that its
+# numbers have mean 0 and standard deviation 1, and then applies a learned scale and shift.
+# Whatever comes next then always gets inputs of the same size, however the layers before it
+# change in training.
+
+# %%
+with torch.no_grad():
+    print(nn.LayerNorm(4)(torch.tensor([[1.0, 2.0, 3.0, 6.0], [10.0, 20.0, 30.0, 60.0]])))
+
+
+# %% [markdown]
+# The second vector was ten times the first, and they come out the same. We put this in front of
+# the output layer. Our features are the decoder's state and the context side by side, $2D$
+# numbers in all. A new linear layer, `mix`, first brings them down to $D$, which also halves the
+# output layer, the largest in the model.
+#
+# ### Exercise: add and normalise
+
+
+# %% tags=["exercise"]
+class Normalised(BothWays):
+    def __init__(self, source_size, target_size, width=128):
+        super().__init__(source_size, target_size, width)
+        self.mix, self.norm = nn.Linear(2 * width, width), nn.LayerNorm(width)
+        self.output = nn.Linear(width, target_size, bias=False)
+
+    def encode(self, source):
+        """What super().encode(source) returns, with the embeddings added to the memory."""
+        raise NotImplementedError
+
+    def project(self, features):
+        """Mix, normalise, and then make the logits."""
+        raise NotImplementedError
+
+
+check(Normalised)
+
+# %%
+Normalised = yours(Normalised)
+climb("residual and normalisation", model=Normalised)
+
+
+# %% [markdown]
+# If that interval includes zero, we have not shown a gain in BLEU, though we have shed a quarter
+# of the weights. Do not give up on the shortcut yet. So far it carries little that is worth
+# having, for the following reason.
+#
+# ## Larger steps for the embeddings
+#
+# `nn.Embedding` starts with random numbers of about size 1. Adam moves a weight by about the
+# learning rate, 0.01, in a step, and a word's vector gets a gradient only when that word is in
+# the batch. A word that occurs in ten batches therefore ends up nearly where it began, and most
+# words are rarer than that. After a short training, *the table is still mostly noise*.
+#
+# The cure is to store small numbers, and multiply them by $\sqrt{D}$ on the way out. The layers
+# above see vectors of much the same size as before. But with $D = 128$, a step of 0.01 in the
+# table is now a step of 0.11 in what they see.
+
+
+# %%
+class ScaledEmbedding(nn.Embedding):
+    def __init__(self, size, width):
+        super().__init__(size, width)
+        nn.init.normal_(self.weight, std=0.5 / width**0.5)  # draws the table afresh
+
+    def forward(self, ids):
+        return super().forward(ids) * self.embedding_dim**0.5
+
+
+class Scaled(Normalised):
+    def __init__(self, source_size, target_size, width=128):
+        super().__init__(source_size, target_size, width)
+        self.source_embedding = ScaledEmbedding(source_size, width)
+        self.target_embedding = ScaledEmbedding(target_size, width)
+
+
+climb("scaled embeddings", model=Scaled)
+
+
+# %% [markdown]
+# On Tatoeba this is one of the largest gains in the lesson, and it comes from a detail that gets
+# one sentence in the paper that made it popular. The model can compute nothing that it could not
+# compute before. It only learns faster.
+#
+# ## Tied weights
+#
+# The model has two tables with a row of $D$ numbers for every target token. The embedding has the
+# vector by which a token is *read*. The output layer has the vector with which the features are
+# compared, by a dot product, when it is to be *written*. Tokens that are alike should have like
+# rows in both. With **tied weights**, the two are one table, and it takes one line.
+
+
+# %%
+class Tied(Scaled):
+    def __init__(self, source_size, target_size, width=128):
+        super().__init__(source_size, target_size, width)
+        self.output.weight = self.target_embedding.weight  # the same tensor, and not a copy
+
+
+climb("tied weights", model=Tied)
+
+
+# %% [markdown]
+# Look at the number of parameters as well as the score. A model that does about as well with a
+# quarter fewer weights is the better model. That is the last change to the network. The rest are
+# changes to its training.
+#
+# ## Label smoothing
+#
+# Our loss asks for a probability of 1 on the reference's token. That is asking for too much,
+# since a sentence has several right translations, and the only way to get near 1 is to push the
+# logits ever further apart. **Label smoothing** keeps back a share $\epsilon$ of the aim, and
+# spreads it evenly over the vocabulary. With $\epsilon = 0.2$ and four tokens, the aim changes
+# from (1, 0, 0, 0) to (0.85, 0.05, 0.05, 0.05). The loss for one position becomes
+#
+# $$
+# L = -(1 - \epsilon) \log p_{\text{true}} \;-\; \epsilon \cdot \frac{1}{V} \sum_{v} \log p_v
+# $$
+#
+# The first term is the usual loss. The second punishes the model for being so sure that it gives
+# any token almost no probability at all.
+#
+# ### Exercise: the smoothed loss
+#
+# Start from `logits.log_softmax(dim=-1)`. You can pick out the true tokens' entries as in lesson
+# 02b, or get the first term from your `masked_loss` of lesson 05.
+
+
+# %% tags=["exercise"]
+def smoothed_loss(logits, targets, smoothing):
+    """The mean of L over the targets (B, T) that are not PAD. logits is (B, T, V)."""
     raise NotImplementedError
 
 
-check(paired_differences)
+check(smoothed_loss)
 
 # %% [markdown]
-# ## First, change nothing
+# **Predict, then run.** Smoothing is a cure for overconfidence. How overconfident is a model that
+# has seen each sentence once?
 #
-# **Predict, then run.** We train the baseline again, with another seed. Will the interval for its
-# "gain" contain zero?
+# <details>
+# <summary>Answer</summary>
+#
+# Hardly at all. In its first epoch, every batch is new to the model, so it cannot have learned
+# anything by heart. Expect little from this rung, or from the next.
+#
+# </details>
+
+# %%
+smoothed_loss = yours(smoothed_loss)
+climb("label smoothing", loss=lambda logits, targets: smoothed_loss(logits, targets, 0.2))
+
+# %% [markdown]
+# ## Weight decay
+#
+# **Weight decay** shrinks every weight a little at every step. With a learning rate $\eta$ and a
+# decay $\lambda$,
+#
+# $$
+# w \leftarrow (1 - \eta \lambda)\, w - \eta \cdot (\text{Adam's step})
+# $$
+#
+# With our 0.01 and 0.2, a weight loses a five-hundredth of itself in a step. One that the data
+# keeps pushing stays large, and one that was set by a few odd sentences fades away. Adam with
+# this line added is called **AdamW**.
+
+# %%
+climb(
+    "weight decay",
+    optimizer=lambda model: torch.optim.AdamW(model.parameters(), lr=0.01, weight_decay=0.2),
+)
+
+# %% [markdown]
+# Label smoothing and weight decay are both **regularisers**: they make it harder to fit the
+# training set's accidents. They are insurance for a long training, and after one epoch there is
+# little to insure against.
+#
+# ## Muon
+#
+# Adam looks at each weight alone. But a layer's weights form a matrix, and so does their
+# gradient, and a matrix has a structure that no single entry shows.
+#
+# Any matrix can be written as a sum of simple **patterns**, each of which is one column times one
+# row, like a times table. The **singular value decomposition**, or SVD, finds them. It gives the
+# columns, `left`, and the rows, `right`, all of length 1, and a **strength** for each pattern.
+# (The books call those the singular values.)
+
+# %%
+example = torch.tensor([[3.0, 3.0], [0.1, -0.1]])
+left, strengths, right = torch.linalg.svd(example, full_matrices=False)
+print("strengths:", strengths)
+print("the strong pattern:", strengths[0] * left[:, :1] @ right[:1], sep="\n")
+print("all the patterns together:", left * strengths @ right, sep="\n")
+
+
+# %% [markdown]
+# This matrix is one strong pattern, its top row, and one that is thirty times weaker. If it were
+# a gradient, a step along it would do much for the first and next to nothing for the second. Real
+# gradients are like that. **Muon** is an optimiser that keeps the patterns, and gives them all
+# the same strength.
+#
+# ### Exercise: equal strengths
+
+
+# %% tags=["exercise"]
+def equalised(gradient):
+    """The matrix with the same patterns as `gradient`, each at a strength of 1."""
+    raise NotImplementedError
+
+
+check(equalised)
+
+# %% [markdown]
+# Here is a real gradient, that of our latest model's `mix` layer on one batch. An SVD at every
+# step would be slow, so Muon uses a few matrix products that do roughly the same, in the function
+# `orthogonalise`.
+
+# %%
+equalised = yours(equalised)
+model, batch = models["weight decay"].model, next(iter(data.loader())).to(lesson.torch_device)
+loss = smoothed_loss(model.train()(batch.source, batch.target_in), batch.target_out, 0.2)
+gradient = torch.autograd.grad(loss, model.mix.weight)[0].cpu()
+versions = {
+    "the gradient": gradient,
+    "Muon's shortcut": orthogonalise(gradient),
+    "equalised": equalised(gradient),
+}
+strengths = {name: torch.linalg.svdvals(matrix)[:-1] for name, matrix in versions.items()}
+plots.lines(
+    {name: (range(1, len(s) + 1), s / s[0]) for name, s in strengths.items()},
+    xlabel="pattern, strongest first",
+    ylabel="strength, as a share of the largest",
+    ylim=(0, 1.4),
+)
+
+# %% [markdown]
+# The gradient's line drops steeply: a few patterns hold most of it, and the rest would be learned
+# very slowly. Your function makes the line flat. The shortcut lies between the two, and lifts the
+# weak patterns several times over, which is enough.
+#
+# Muon is for a layer's matrices. `parameter_groups` sets the embeddings and the biases apart, and
+# they go on moving by AdamW. Muon's steps are on another scale, so it has a learning rate of its
+# own, which we chose on the validation set.
+
+# %%
+climb("Muon", optimizer=lambda model: Muon(parameter_groups(model), lr=0.035, weight_decay=0.2))
+
+# %% [markdown]
+# ## An ensemble, and a measure of luck
+#
+# Now we change nothing at all, and train the same recipe from another seed.
+#
+# **Predict, then run.** Will the interval for its "gain" contain zero?
 #
 # <details>
 # <summary>Answer</summary>
 #
 # Often, but there is no promise. The bootstrap covers the luck of the *validation sentences*. It
-# knows nothing of the luck of *training*: the first weights, and the order of the batches. This
-# run gives us a rough yardstick for that.
+# knows nothing of the luck of *training*: the first weights, and the order of the batches.
 #
 # </details>
 
 # %%
-experiment("another seed", seed=lesson.seed + 1)
+twin = trained(epochs, seed=lesson.seed + 1)
+luck = twin.evaluate(data.pairs.validation).gain_over(results["Muon"])
+print("another seed:", luck)
 
 # %% [markdown]
-# ## More layers
+# Keep that figure in mind as a rough yardstick: a gain of about that size could be luck alone.
+# Lesson 08b measures it properly.
 #
-# A second layer reads the first one's outputs as its inputs, in both the encoder and the decoder.
-# The decoder then attends twice for each token, and its second GRU can remember what the first
-# look found. The cost is more weights to learn from the same data, and more time for each step.
+# The two models are about equally good, but they make different mistakes. So we let them vote. An
+# **ensemble** runs all its members side by side, and averages their logits at every step. Where
+# one member has a quirk, the others outvote it.
 
 # %%
-experiment("two layers", layers=2)
+record("ensemble of two", lesson.translator(Ensemble([models["Muon"].model, twin.model]), data))
+print("gain:", results["ensemble of two"].gain_over(results["Muon"]))
 
 # %% [markdown]
-# ## More data
+# This gain, unlike the others, is paid for: it takes twice the training, and twice the time to
+# translate.
 #
-# We cannot conjure more pairs, but we can take some away and see which way the curve is heading.
-# With the steps held equal, a smaller set is just gone through more often.
+# ## The whole climb
+#
+# The course's own model is, near enough, your Muon rung. The `lesson` preset makes it half as
+# wide again, and gives it back the epochs that we took away. It is a single model. (The `best`
+# preset, which trains for many minutes, is an ensemble of three.)
 
 # %%
-everything = len(data.train)
-smaller = {
-    share: prepare(data.corpus, script=lesson.script, subwords=0, max_pairs=everything // share)
-    for share in (8, 4, 2)
-}
-for share, part in smaller.items():
-    experiment(f"1/{share} of the data", part)
+short = {"steps": 5 * one_epoch} if data.corpus.synthetic else {}
+course = lesson.train(data, **short)
+record("the course's own: wider, 4.6 epochs", course)
 
-sizes = [len(part.train) for part in smaller.values()] + [everything]
-curve = [results[f"1/{share} of the data"].bleu for share in smaller] + [reference.bleu]
-plots.lines(
-    {data.corpus.name: (sizes, curve)},
-    xlabel="training pairs",
-    ylabel="validation BLEU",
-    ylim=(0, None),
-    title=f"A learning curve, at {steps} steps",
+start, *rungs, end = results
+plots.climb(
+    results,
+    apart=[start, end],
+    title=f"From lesson 06's model to the course's, on {data.corpus.name}",
 )
 
-
 # %% [markdown]
-# The curve may flatten at the right for a reason that has nothing to do with the data's worth: in
-# so few steps, the model has barely time to see the full set.
-#
-# ## Dropout
-#
-# The model with an eighth of the data goes through it many times, and overfits. **Dropout**
-# fights that. In training it sets each number of a layer's input to zero with probability $p$, so
-# that no feature can rely on another, and it scales the rest by $1 / (1 - p)$ to keep their
-# expected sum. With $p = 0.5$, the vector $(1, 2, 3, 4)$ might become $(2, 0, 0, 8)$. In scoring
-# it does nothing.
-#
-# ### Bug hunt: dropout
-
-
-# %% tags=["exercise"]
-def dropout(x, noise, p, training):
-    """Drop the entries of x whose noise, uniform from 0 to 1, is below p."""
-    return x * (noise >= p) / (1 - p)
-
-
-check(dropout)
-
-# %% [markdown]
-# **Predict, then run.** Where will dropout do more good: with all the data, or with an eighth?
-#
-# <details>
-# <summary>Answer</summary>
-#
-# With an eighth. A short run on all the data sees each pair only once or twice, so there is no
-# overfitting to cure, and the noise only slows it down.
-#
-# </details>
+# The two grey bars are the full-length runs, with the start of our road at the top and its end at
+# the bottom. Between them are the short runs. The tip of each bar is the change from the bar
+# above: blue for a gain whose interval is clear of zero, orange for such a loss, and dark grey
+# where the interval includes zero.
 
 # %%
-without, with_it = "1/8 of the data", "1/8 of the data, with dropout"
-experiment("dropout", dropout=0.15)
-experiment(with_it, smaller[8], dropout=0.15)
-curves = {"1/8": histories[without], "1/8, dropout": histories[with_it]}
-plots.training_curves(curves, data.corpus.name)
-
-on_little, on_all = results[with_it].gain_over(results[without]), gains["dropout"]
+gains = {name: results[name].gain_over(results[before]) for before, name in zip(rungs, rungs[1:])}
+helped = [name for name, gain in gains.items() if gain.low > 0 and gain.value > abs(luck.value)]
+unproven = [name for name in gains if name not in helped]
+whole = results[end].gain_over(results[start])
 lesson.conclude(
-    on_little.value > on_all.value,
-    f"Dropout does better on an eighth of the data, {on_little} BLEU, than on all of it, {on_all}.",
-    f"Here dropout does no better on an eighth of the data, {on_little} BLEU, than on all "
-    f"of it, {on_all}.",
+    whole.low > 5,
+    f"The whole road is worth {whole} BLEU. Gains were shown for: {', '.join(helped)}. None was "
+    f"shown for: {', '.join(unproven) or 'no rung'}.",
+    f"Here the whole road changes BLEU by only {whole}.",
     certain=not data.corpus.synthetic,
 )
 
 # %% [markdown]
-# ## Pretrained word vectors
+# On Tatoeba, one epoch with all the changes already passes four epochs without them. The largest
+# gains came from the changes that make learning *faster*, and the regularisers showed nothing.
+# Read such a chart with three cautions.
 #
-# Translated text is scarce, and plain text is not. A language model learns from plain text which
-# words are alike, as we saw in lesson 02. So we can train lesson 03's model on Brown, and start
-# the translator's source embedding from its table in place of random numbers.
+# - "No gain shown" does not mean "no gain". It means that any effect is too small for this many
+#   sentences and one seed to reveal.
+# - Each verdict holds *at this budget*. A change that speeds up learning matters less in a long
+#   run, and a regulariser matters more. Set `epochs = 4` in the first cell, and see which
+#   verdicts change.
+# - Each also holds *in this order*. The residual connection passes on the embeddings, so part of
+#   the gain that we credited to scaling them may be its doing.
 #
-# Brown is English. If you have changed the source language, this experiment and the next have
-# little to work with. On the phrasebook, the "separate" text is its own English side, which
-# brings nothing new.
+# ## A fault that BLEU hides
+#
+# Here is our best short run, the ensemble, on some sentences that have numbers in them. (If you
+# have changed the corpus, and its source is not English, they will mean nothing to it.)
 
 # %%
-english = lesson.sentences("brown")
-vectors = language_model_vectors(
-    english, data.source, steps=3 * steps, seed=lesson.seed, device=lesson.device
+numbered = ["It costs 1,250 dollars.", "I have 37 books.", "She was born in 1987."]
+
+
+def show_numbers(translator):
+    written = translator.translate(numbered)
+    table(
+        ["source", "translation"],
+        [(s, annotated(t, data.target.language)) for s, t in zip(numbered, written)],
+    )
+
+
+show_numbers(models["ensemble of two"])
+
+# %% [markdown]
+# You need no Chinese to see that the numbers have changed, or gone. A wrong price is about the
+# worst mistake that a translator can make, and the sentence reads perfectly well. Why did our
+# score not warn us? Let us mark a translator that is perfect, except that it gets every digit
+# wrong.
+
+# %%
+sources, references = results[end].sources, results[end].references
+spoiled = [re.sub(r"\d", lambda digit: str(9 - int(digit[0])), text) for text in references]
+print(
+    sum(bool(re.search(r"\d", text)) for text in sources),
+    "of",
+    len(sources),
+    "sources have a digit",
 )
-# Or: vectors = file_vectors("glove.6B.100d.txt", data.source.vocabulary)
-# Or: vectors = minilm_vectors(data.source.vocabulary), after pip install ".[vectors]"
-print(f"vectors for {len(vectors):,} of {len(data.source.vocabulary):,} source tokens")
+print(Evaluation(data.corpus.name, data.target.language, sources, spoiled, references))
 
 
 # %% [markdown]
-# Likeness of vectors is measured by the **cosine** of the angle between them,
-# $a \cdot b \,/\, (\lVert a \rVert \, \lVert b \rVert)$. It is 1 for the same direction and 0 for
-# a right angle.
+# BLEU barely notices. Numbers are rare in this corpus, and BLEU thinks a wrong number no worse
+# than any other wrong token. Their rarity is also the cause of the fault. The model has seen too
+# few numbers to learn the rule "copy the digits", so it writes one that it remembers.
 #
-# ### Exercise: the nearest word
+# We know the rule, so the model need not learn it. Before translating, we swap each number for a
+# **stand-in**: ① for the first, ② for the second. "It costs ① dollars" is then the same sentence
+# whatever the price, and ① is an ordinary word whose translation is ①. Afterwards we swap the
+# numbers back.
+#
+# ### Exercise: stand-ins
+#
+# The regular expression `\d+(?:[.,]\d+)*` matches digits, with any further groups of digits after
+# a comma or a point. If you give `re.split` a pattern in brackets, it keeps what it splits at:
+# `re.split(r"(\d+)", "a 12 b")` is `["a ", "12", " b"]`.
 
 
 # %% tags=["exercise"]
-def nearest(vectors, word):
-    """Which other row of `vectors` (V, D) has the largest cosine with row `word`? Its number."""
+def with_stand_ins(sentence):
+    """For "2 or 1,250", return ("① or ②", ["2", "1,250"]). There are at most six: ①②③④⑤⑥."""
     raise NotImplementedError
 
 
-check(nearest)
-
-# %%
-known = list(vectors)
-directions = np.stack([vector / np.linalg.norm(vector) for vector in vectors.values()])
-table(
-    ["word", "nearest words"],
-    [
-        (
-            word,
-            ", ".join(
-                known[i] for i in np.argsort(-directions @ directions[known.index(word)])[1:6]
-            ),
-        )
-        for word in ["she", "three", "good", "father"]
-        if word in vectors
-    ],
-)
-experiment("pretrained vectors", vectors=vectors)
+check(with_stand_ins)
 
 # %% [markdown]
-# Look at those neighbours with a translator's eye. A language model puts together words that fit
-# the same *slot*, such as "three" and "four". Those are just the words that a translator must
-# keep apart.
-#
-# ## Pre-training the encoder
-#
-# Why stop at the embedding? An **autoencoder** is an encoder-decoder that is trained to write out
-# its own input. It needs no translations, and to succeed, its encoder must learn to pack English
-# into vectors. We train one on Brown, throw its decoder away, and give the encoder to the
-# translator. Note that this run gets twice the computing of the baseline.
+# The model must have met the stand-ins in training. So `lesson.train` adds copies of the training
+# pairs that have a number, with stand-ins on both sides. The course's own model has had those
+# already, and we can put your function round it.
 
 # %%
-show_source(pretrain_encoder)
-
-# %%
-experiment("autoencoder pre-training", pretrain_on=english)
+with_stand_ins = yours(with_stand_ins)
+hidden, numbers = with_stand_ins(numbered[0])
+written = course.translate(hidden)
+print(hidden, "→", written, "→", written.replace("①", numbers[0]))
+show_numbers(course)
 
 # %% [markdown]
-# ## Last, just train for longer
+# The table needed no help from us, because `translate` does the swapping by itself. It does one
+# more thing. A model drops words, as you have seen, and it may drop a stand-in. Then `translate`
+# searches again, with a growing bonus on that token's logit, until it is written.
 #
-# This breaks rule 1 on purpose. The extra layer, the word vectors and the pre-training each cost
-# extra time, so they should be measured against the plainest way of spending it.
+# A test set that is blind to a fault needs a test of its own. These probes are twenty
+# model-written patterns, which played no part in designing the cure, each filled in with ten sets
+# of random numbers.
 
 # %%
-longer = lesson.train(data, preset=size, steps=2 * steps)
-gains["twice the steps"] = longer.evaluate(data.pairs.validation).gain_over(reference)
-
-# %% [markdown]
-# ## The verdicts
-
-# %%
-plots.gains(gains, title=f"{data.corpus.name}: against a baseline of BLEU {reference.bleu:.1f}")
-
-luck = abs(gains["another seed"].value)
-
-
-def verdict(gain):
-    if gain.low <= 0 <= gain.high or abs(gain.value) <= luck:
-        return "no effect shown"
-    return "helps" if gain.value > 0 else "hurts"
-
-
-table(["change", "BLEU", "verdict"], [(name, gain, verdict(gain)) for name, gain in gains.items()])
-
-best = max(gains, key=lambda name: gains[name].value)
+probes = number_probes()
+kept = {
+    name: share_kept(probes, models[name].translate(probes))
+    for name in (start, "ensemble of two", end)
+}
+table(["model", "numbers kept"], [(name, f"{share:.0%}") for name, share in kept.items()])
 lesson.conclude(
-    gains["1/8 of the data"].high < 0,
-    f"Data matters: an eighth of it changes BLEU by {gains['1/8 of the data']}. The best "
-    f"change was “{best}”, at {gains[best]}.",
-    "Here an eighth of the data does about as well as all of it. The best change was "
-    f"“{best}”, at {gains[best]}.",
-    certain=not data.corpus.synthetic,
+    kept[end] >= 0.9 > kept[start],
+    f"With stand-ins {kept[end]:.0%} are kept, against {kept[start]:.0%} in lesson 06.",
+    f"With stand-ins, {kept[end]:.0%} of the numbers are kept.",
 )
 
 # %% [markdown]
-# Read that table with three cautions.
-#
-# - "No effect shown" does not mean "no effect". It means that any effect is too small for this
-#   many sentences and one seed to reveal.
-# - Try twenty useless changes, and one will probably clear a 95% interval. Confirm a winner with
-#   new seeds, and then once on the test set.
-# - Each verdict holds *at this budget*, with settings that were tuned for the baseline. Depth and
-#   dropout need time to pay: the `best` preset, which trains for many minutes, uses both. It also
-#   averages three models, which is called an **ensemble**: try `members=3`.
+# That test has a blind spot too. It asks whether a number is there, and not whether it is in the
+# right place, and our search sees to it that it is there. Try a sentence with three numbers in
+# it, and read the result.
 #
 # ## Recap
 #
-# - Change one thing, hold the steps equal, and measure the luck before you believe a gain.
-# - A remedy works only where its disease is present. Dropout cures overfitting, and nothing else.
-# - Compare any clever use of time with simply training for longer.
+# - Change one thing, hold the steps equal, and put an interval on the difference.
+# - In a short run, what helps most is whatever makes learning faster: a schedule, embeddings that
+#   can move, and a better optimiser. Regularisers need a long run to show their worth.
+# - An ensemble trades computing for a dependable gain.
+# - A score measures only what its test set is full of. Write tests for the things that you care
+#   about.
 #
-# **What is still wrong.** Whatever we add, a GRU reads one token after another, so it cannot use
-# a machine that could work on them all at once. Attention has no such limit. [Lesson
-# 09](09_transformer.ipynb) asks whether we need the GRU at all.
+# **What is still wrong.** We improved the model and its training, and took the twenty thousand
+# pairs for granted. For most pairs of languages nobody has so many. [Lesson
+# 08b](08b_scarce_data.ipynb) asks what can be done with fewer.
 #
-# **Sources.** Srivastava, Hinton, Krizhevsky, Sutskever and Salakhutdinov, *Dropout* (2014). Dai
-# and Le, *Semi-supervised sequence learning* (2015). Pennington, Socher and Manning, *GloVe*
-# (2014).
+# **Sources.** The warm-up, and embeddings scaled by $\sqrt{D}$: Vaswani and others, *Attention is
+# all you need* (2017). Schuster and Paliwal, *Bidirectional recurrent neural networks* (1997).
+# Residuals: He, Zhang, Ren and Sun, *Deep residual learning for image recognition* (2015). Ba,
+# Kiros and Hinton, *Layer normalization* (2016). Tied weights: Press and Wolf, *Using the output
+# embedding to improve language models* (2017). Label smoothing: Szegedy and others, *Rethinking
+# the Inception architecture for computer vision* (2016). Loshchilov and Hutter, *Decoupled weight
+# decay regularization* (2019). Jordan and others, *Muon: an optimizer for hidden layers in neural
+# networks* (2024). Ensembles of translators: Sutskever, Vinyals and Le, *Sequence to sequence
+# learning with neural networks* (2014). Stand-ins: Crego and others, *SYSTRAN's pure neural
+# machine translation systems* (2016).

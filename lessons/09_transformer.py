@@ -25,8 +25,8 @@
 # - write the encoder layer, the decoder layer and the whole model, and compare it with the GRU on
 #   equal terms.
 #
-# You need [lesson 06](06_attention.ipynb), and dropout from [lesson
-# 08](08_better_translators.ipynb). The lesson runs in under four minutes.
+# You need [lesson 06](06_attention.ipynb), [lesson 08](08_better_translators.ipynb), and dropout
+# from [lesson 08b](08b_scarce_data.ipynb). The lesson runs in under four minutes.
 
 # %% tags=["settings"]
 from wordbyword.teaching import Lesson
@@ -345,8 +345,9 @@ show_source(feed_forward)
 # %% [markdown]
 # Its hidden layer is twice as wide as its input. (Large models usually make it four times.)
 #
-# **A residual connection** goes round each part. We do not replace $x$ by the part's result. We
-# *add* the result to it, so that each part only has to learn a correction.
+# **A residual connection**, which you met in lesson 08, goes round each part. We do not replace
+# $x$ by the part's result. We *add* the result to it, so that each part only has to learn a
+# correction.
 #
 # **Layer normalisation** comes before each part. All that adding makes the vectors grow, and a
 # part learns best if its inputs are always of about the same size. `nn.LayerNorm(width)` shifts
@@ -376,7 +377,7 @@ diagrams.residual_path()
 # Take care that what you add to is the original $x$, and not the normalised copy. Write
 # `x = x + ...` and not `x += ...`, which would overwrite a tensor that autograd still needs. And
 # remember that your attention returns a pair, of which you want the first. `nn.Dropout(p)` is
-# lesson 08's dropout as a layer. It has no weights, so one will serve for the whole class.
+# lesson 08b's dropout as a layer. It has no weights, so one will serve for the whole class.
 #
 # ### Exercise: an encoder layer
 

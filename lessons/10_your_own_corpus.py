@@ -82,9 +82,9 @@ table(["skipped line", "reason"], mine.skipped)
 # %% [markdown]
 # The first table is what was read, and the second is what was not, with the reason. Always look
 # before you train. From a terminal, `wordbyword data FILE` prints such a report. Three pairs are
-# of course too few: it takes 100 to make a split, and lesson 08's learning curve shows that it
-# takes thousands to make a translator. So we go on with the corpus in the settings cell, where
-# `reverse=True` turns it round.
+# of course too few: it takes 100 to make a split, and lesson 08b shows that it takes thousands to
+# make a translator. So we go on with the corpus in the settings cell, where `reverse=True` turns
+# it round.
 
 # %%
 by_words = lesson.data(subwords=0)
@@ -352,12 +352,9 @@ snapshot({"your model": reloaded}, sources[0])
 # - Subwords trade a longer sequence for far fewer unknown tokens. Measure whether that pays.
 # - Save everything that a model needs, and report everything that a score depends on.
 #
-# **Where this leaves us.** We began by asking how likely the next word is, and never asked
-# anything else. Counting answered from one word of context, the GRU from all the words so far,
-# and attention from another sentence too. Our translator still knows only short, everyday
-# sentences, and it is as fluent when it is wrong as when it is right. The large models are lesson
-# 09's Transformer with far more weights and data, and they share that last fault. You now know
-# how to build one, and how to check it.
+# **What comes next.** You can now build a translator for any pair of languages, and check it. The
+# last two lessons lead from here to the large models that people chat with. [Lesson
+# 11](11_gpt.ipynb) begins by throwing half of the Transformer away.
 #
 # **Sources.** Sennrich, Haddow and Birch, *Neural machine translation of rare words with subword
 # units* (2015). Kudo and Richardson, *SentencePiece* (2018).

@@ -14,6 +14,7 @@ from wordbyword.corpora.corpus import Sentences
 from wordbyword.corpora.phrasebook import phrasebook
 from wordbyword.models import classic
 from wordbyword.models.ensemble import Ensemble
+from wordbyword.models.gpt import PromptedGPT
 from wordbyword.models.transformer import Transformer
 from wordbyword.models.tuned_gru import AdditiveAttention, DotAttention, EncoderDecoder
 
@@ -30,6 +31,8 @@ MODELS = {
     "dot": lambda: DotAttention(20, 12, width=16, layers=2, dropout=0.3),
     "additive": lambda: AdditiveAttention(20, 12, width=16, layers=2, dropout=0.3),
     "transformer": lambda: Transformer(20, 12, width=16, layers=2, dropout=0.3),
+    "gpt": lambda: PromptedGPT(20, 12, width=16, dropout=0.3),
+    "gpt-learned": lambda: PromptedGPT(20, 12, width=16, positions="learned"),
     "ensemble": lambda: Ensemble(DotAttention(20, 12, width=16, dropout=0.3) for _ in range(2)),
 }
 

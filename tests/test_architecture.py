@@ -6,13 +6,14 @@ from importlib.metadata import packages_distributions
 
 import pytest
 
-SHARED = ["errors", "special_tokens", "settings", "resources", "terminal"]
+SHARED = ["errors", "special_tokens", "settings", "resources", "terminal", "extras", "saving"]
 LAYERS = [
     *SHARED,
     "corpora",
     "text",
     "models",
     "fast",
+    "pretrained",
     "training",
     "runs",
     "translation",

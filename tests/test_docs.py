@@ -22,6 +22,8 @@ def blocks(page, language):
     [
         ("api.md", "python", "kumquats"),
         ("api.md", "sh", "trained_on"),
+        ("projects.md", "python", "sentences and seeds"),
+        ("projects.md", "sh", "sentences and seeds"),
         ("teaching.md", "python", "mine.tsv"),
         ("teaching.md", "sh", "wrote source/week1/01.ipynb"),
     ],

@@ -8,10 +8,17 @@ if TYPE_CHECKING:
     from wordbyword.corpora.catalogue import load_sentences as load_sentences
     from wordbyword.errors import WordByWordError as WordByWordError
     from wordbyword.text.dataset import prepare as prepare
+    from wordbyword.text.export import write_split as write_split
     from wordbyword.text.report import describe as describe
     from wordbyword.training.loop import fit as fit
+    from wordbyword.translation.comparison import compare as compare
+    from wordbyword.translation.comparison import differences as differences
+    from wordbyword.translation.comparison import worst as worst
     from wordbyword.translation.held_out import evaluate_run as evaluate_run
+    from wordbyword.translation.meaning import similarities as similarities
     from wordbyword.translation.resume import resume as resume
+    from wordbyword.translation.systems import score as score
+    from wordbyword.translation.tables import Table as Table
     from wordbyword.translation.train import train as train
     from wordbyword.translation.translator import Translator as Translator
     from wordbyword.translation.translator import load as load
@@ -30,6 +37,13 @@ _HOMES = {
     "train": "translation.train",
     "load": "translation.translator",
     "Translator": "translation.translator",
+    "write_split": "text.export",
+    "score": "translation.systems",
+    "compare": "translation.comparison",
+    "worst": "translation.comparison",
+    "differences": "translation.comparison",
+    "similarities": "translation.meaning",
+    "Table": "translation.tables",
     "fit": "training.loop",
     "train_language_model": "translation.writer",
     "load_language_model": "translation.writer",

@@ -49,41 +49,45 @@ def _parser() -> argparse.ArgumentParser:
     add("--script", choices=["simplified", "traditional", "keep"], help="of Chinese text")
     add("--subwords", type=int, metavar="MERGES", help="0 for whole words; default: by need")
 
+    corpus = _Parser(add_help=False, parents=[reading])
+    add = corpus.add_mutually_exclusive_group().add_argument
+    add("--corpus", choices=["tatoeba", "phrasebook"], help="default: a run's own, else tatoeba")
+    add("--data", nargs="+", metavar="FILE", help="a pair file, or two line-aligned files")
+
+    run = _Parser(add_help=False)
+    run.add_argument("run", metavar="RUN", help="a folder that `train` wrote")
     decoding = _Parser(add_help=False, parents=[device])
     add = decoding.add_argument
-    add("run", metavar="RUN", help="a folder that `train` wrote")
     add("--model", metavar="FILE.py:CLASS", help="the class, if the run is of your own")
     add("--beam", type=int, default=1, metavar="N", help="beam width (default 1: greedy)")
     add("--length-penalty", type=float, default=1.0, metavar="A", help="default 1; 0 for none")
 
-    train = command("train", "train a translator and save it as a run", reading, device)
+    train = command("train", "train a translator and save it as a run", corpus, device)
     add = train.add_argument
     add("--out", required=True, metavar="RUN", help="the folder to save in")
     add(
         "--model",
-        help="classic, classic-attention, encoder-decoder, attention (default), transformer, "
+        help="classic, classic-attention, encoder-decoder, attention (default), transformer, gpt, "
         "or your own FILE.py:CLASS",
     )
     add("--init", metavar="RUN", help="go on from this trained run, keeping its vocabularies")
     add("--attention", choices=["dot", "additive"], help="default dot")
+    add("--encoder", choices=["minilm"], help="read English with this pretrained encoder")
     add("--preset", choices=["quick", "lesson", "best"], help="default lesson")
     add("--seed", type=int, help="default 0")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="change one setting")
-    add = train.add_mutually_exclusive_group().add_argument
-    add("--corpus", choices=["tatoeba", "phrasebook"], help="default tatoeba")
-    add("--data", nargs="+", metavar="FILE", help="a pair file, or two line-aligned files")
     add = train.add_mutually_exclusive_group().add_argument
     add("--resume", action="store_true", help="continue the stopped run in --out")
     add("--overwrite", action="store_true", help="replace the run in --out")
 
     add = command(
-        "translate", "translate sentence by sentence, one line out for each in", decoding
+        "translate", "translate sentence by sentence, one line out for each in", run, decoding
     ).add_argument
     add("sentences", nargs="*", metavar="SENTENCE", help="default: lines of standard input")
     add("--n-best", action="store_true", help="print all the beam's translations, as JSON lines")
 
     add = command(
-        "evaluate", "score a run with BLEU and chrF", decoding, encoding, as_json
+        "evaluate", "score a run with BLEU and chrF", run, decoding, encoding, as_json
     ).add_argument
     add("--data", nargs="+", default=[], metavar="FILE", help="default: the run's own test split")
 
@@ -93,7 +97,35 @@ def _parser() -> argparse.ArgumentParser:
     add("data", nargs="+", metavar="FILE", help="a pair file, or two line-aligned files")
     add("--dump", action="store_true", help="print the pairs as read, tab-separated")
 
-    command("fetch", "download Brown and Tatoeba into the cache")
+    add = command("split", "write a corpus's three parts, for another tool", corpus).add_argument
+    add("--out", required=True, metavar="DIR")
+    add("--overwrite", action="store_true", help="replace the files if they are there")
+
+    scoring = _Parser(add_help=False, parents=[corpus, decoding])
+    add = scoring.add_argument
+    add("--part", choices=["test", "validation"], default="test", help="default test")
+    add("--overwrite", action="store_true", help="replace the file in --out")
+    tabling = _Parser(add_help=False, parents=[scoring])
+    tabling.add_argument("--out", metavar="FILE", help="save the table as .csv, .md or .tex")
+    listing = _Parser(add_help=False, parents=[tabling])
+    listing.add_argument("--most", type=int, default=20, metavar="N", help="default 20")
+    system = {"metavar": "SYSTEM", "help": "a run, or a file with a translation on each line"}
+
+    add = command("score", "score a run, or any tool's output", scoring, as_json).add_argument
+    add("system", **system)  # type: ignore[arg-type]
+    add("--out", metavar="FILE", help="write the translations here")
+    add("--similarity", action="store_true", help="also by meaning, with a pretrained model")
+    add = command("compare", "compare systems over several seeds", tabling).add_argument
+    add(
+        "--system", action="append", nargs="+", required=True, metavar=("NAME", "RUN"),
+        help="a name, then a run or an output file for each seed; the first is the baseline",
+    )  # fmt: skip
+    command("worst", "list the worst translations", listing).add_argument("system", **system)  # type: ignore[arg-type]
+    add = command("differences", "list where two systems differ most", listing).add_argument
+    add("systems", nargs=2, **system)  # type: ignore[arg-type]
+
+    add = command("fetch", "download Brown and Tatoeba into the cache").add_argument
+    add("--models", action="store_true", help="and the pretrained models, 925 MB")
 
     add = command("init", "lay out the lessons in a folder").add_argument
     add("folder", metavar="DIR")

@@ -17,6 +17,7 @@ from wordbyword.terminal import printable
 
 if TYPE_CHECKING:
     from wordbyword.text.dataset import Dataset
+    from wordbyword.translation.scoring import Evaluation
 
 _LINE_BYTES = 65_536  # more than any line that can be translated
 _READING = ("reverse", "languages", "encoding", "columns")
@@ -29,7 +30,7 @@ def train(args: Namespace) -> None:
 
     model = _model(args)
     known = [*Config.model_fields, *TextSettings.model_fields]
-    settings = _given(args, "attention", "preset", "seed", "fast")
+    settings = _given(args, "attention", "encoder", "preset", "seed", "fast")
     text = _given(args, "script", "subwords")
     for assignment in args.set:
         name, _, value = assignment.partition("=")
@@ -102,12 +103,48 @@ def data(args: Namespace) -> None:
         _report(api.describe(api.prepare(corpus, **_given(args, "script", "subwords"))), args)
 
 
+def split(args: Namespace) -> None:
+    for path in api.write_split(_prepared(args), args.out, args.overwrite):
+        _print(f"wrote {path}")
+
+
+def score(args: Namespace) -> None:
+    (evaluation,) = _scored(args, [args.system])
+    report = evaluation.report() | {"part": args.part}
+    report["bleu_interval"] = dict(zip(("low", "high"), evaluation.interval()[1:]))
+    if args.similarity:
+        report["similarity"] = float(api.similarities(evaluation, args.device).mean())
+    _report(report, args)
+    if args.out:
+        evaluation.save(args.out, args.overwrite)
+
+
+def compare(args: Namespace) -> None:
+    seeds = {name: paths for name, *paths in args.system}
+    if len(seeds) < len(args.system) or not all(seeds.values()):
+        raise WordByWordError("each --system needs a name of its own, and then its runs or files")
+    scored = iter(_scored(args, [path for paths in seeds.values() for path in paths]))
+    _table(api.compare({name: [next(scored) for _ in seeds[name]] for name in seeds}), args)
+
+
+def worst(args: Namespace) -> None:
+    _table(api.worst(_scored(args, [args.system])[0], args.most), args)
+
+
+def differences(args: Namespace) -> None:
+    first, second = _scored(args, args.systems)
+    _table(api.differences(first, second, args.most), args)
+
+
 def fetch(args: Namespace) -> None:
     from wordbyword.corpora.brown import brown
     from wordbyword.corpora.download import cache_folder
     from wordbyword.corpora.tatoeba import tatoeba
+    from wordbyword.pretrained.hub import PUBLISHED, fetch
 
     _print(f"{tatoeba()!r}\nbrown: {len(brown().sentences):,} sentences\nin {cache_folder()}")
+    for model in PUBLISHED if args.models else ():
+        _print(f"{model!r}\nin {fetch(model)}")
 
 
 def init(args: Namespace) -> None:
@@ -143,6 +180,28 @@ def _load(args: Namespace) -> "api.Translator":
     return api.load(args.run, args.device, _model(args), **_given(args, "fast"))
 
 
+def _prepared(args: Namespace, **text: Any) -> "Dataset":
+    corpus = api.load_pairs(args.data or args.corpus or "tatoeba", **_given(args, *_READING))
+    return api.prepare(corpus, **_given(args, "script", "subwords") | text)
+
+
+def _scored(args: Namespace, paths: list[str]) -> list["Evaluation"]:
+    """All on the same sentences: those of the corpus that is named, or else the first run's."""
+    from wordbyword.translation.systems import data_of, opened
+
+    systems = [opened(path, args.device, _model(args), args.fast is None) for path in paths]
+    runs = [system for system in systems if not isinstance(system, Path)]
+    named = _given(args, "data", "corpus", "script", *_READING)
+    data = data_of(runs[0]) if runs and not named else _prepared(args)
+    return [api.score(s, data, args.part, args.beam, args.length_penalty) for s in systems]
+
+
+def _table(table: "api.Table", args: Namespace) -> None:
+    _print(repr(table))
+    if args.out:
+        table.save(args.out, args.overwrite)
+
+
 def _literal(text: str) -> Any:
     """3, 0.5, False, None and [1, 2] are what they are in Python. Anything else is a string."""
     try:
@@ -154,9 +213,8 @@ def _literal(text: str) -> Any:
 def _training_data(args: Namespace, text: dict[str, Any]) -> "Dataset":
     from wordbyword.corpora.download import CorpusUnavailable
 
-    reading = _given(args, *_READING)
     try:
-        data = api.prepare(api.load_pairs(args.data or args.corpus or "tatoeba", **reading), **text)
+        data = _prepared(args, **text)
     except CorpusUnavailable as error:
         raise WordByWordError(f"{error}; or work offline with --corpus phrasebook") from error
     if data.corpus.files:

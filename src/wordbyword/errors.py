@@ -7,3 +7,7 @@ log = logging.getLogger("wordbyword")  # unless it is configured, this is standa
 
 class WordByWordError(Exception):
     """Bad input or a bad setting. The message is one line that names the cause and the remedy."""
+
+
+class ModelUnavailable(WordByWordError):
+    """A pretrained model is neither in the cache nor to be had, or its libraries are missing."""

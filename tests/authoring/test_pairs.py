@@ -30,7 +30,7 @@ def edit(path, old, new):
 
 def test_the_committed_pairs_have_not_drifted(root):
     names = sorted(path.stem for path in root.glob("lessons/[0-9]*.py"))
-    assert len(names) == 13 and names == sorted(p.stem for p in root.glob("notebooks/*.ipynb"))
+    assert len(names) == 16 and names == sorted(p.stem for p in root.glob("notebooks/*.ipynb"))
     for name in names:
         text, notebook = read(root / f"lessons/{name}.py"), read(root / f"notebooks/{name}.ipynb")
         assert content(text) == content(notebook), f"run: wordbyword rebuild {name[:2]}"
@@ -132,10 +132,10 @@ def test_the_site_leaves_out_rows_that_a_saved_notebook_holds(root, tmp_path):
 
 
 def test_init_never_overwrites(tmp_path):
-    assert lay_out(tmp_path) == [] and len(list(tmp_path.glob("*/*"))) == 26
+    assert lay_out(tmp_path) == [] and len(list(tmp_path.glob("*/*"))) == 32
     (tmp_path / "notebooks/06_attention.ipynb").write_text("mine")
     (tmp_path / "lessons/06_attention.py").unlink()
-    assert len(lay_out(tmp_path)) == 13
+    assert len(lay_out(tmp_path)) == 16
     assert (tmp_path / "notebooks/06_attention.ipynb").read_text() == "mine"
     assert not (tmp_path / "lessons/06_attention.py").exists()
 

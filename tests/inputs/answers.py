@@ -1,6 +1,7 @@
 """A right answer to every exercise, each written in another way than the course's own."""
 
 import math
+import re
 from collections import Counter
 
 import numpy as np
@@ -9,6 +10,9 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 from torch.utils.data import DataLoader
+
+from wordbyword.models import classic
+from wordbyword.models.gpt import SelfAttention
 
 
 def row_shares(counts):
@@ -516,3 +520,137 @@ def output_limit(source_length, longest_in_training):
 
 def fair_test(trained_on, new_file):
     return [s for s in new_file if s.upper() not in map(str.upper, trained_on)]
+
+
+def rise_and_fall(step, steps, warm_up):
+    return float(np.interp(step, [-1, warm_up - 1, warm_up, steps], [0, 1, 1, 0]))
+
+
+class BothWays(classic.ClassicDotAttention):
+    def __init__(self, source_size, target_size, width=128):
+        super().__init__(source_size, target_size, width)
+        self.encoder, self.backwards = (nn.GRU(width, width // 2, batch_first=True) for _ in "ab")
+
+    def encode(self, source):
+        mask, x = source.bool(), self.source_embedding(source)
+        places = (mask.sum(1)[:, None] - 1 - torch.arange(mask.shape[1])).clamp(min=0)[..., None]
+        left = self.encoder(x)[0]
+        right = self.backwards(x.take_along_dim(places, 1))[0].take_along_dim(places, 1)
+        hidden = torch.hstack([classic.last_states(left, mask.sum(1)), right[:, 0]])
+        return hidden, torch.dstack([left, right]) * mask[..., None], mask
+
+
+class Normalised(BothWays):
+    def __init__(self, source_size, target_size, width=128):
+        super().__init__(source_size, target_size, width)
+        self.norm, self.mix = nn.LayerNorm(width), nn.Linear(2 * width, width)
+        self.output = nn.Linear(width, target_size, bias=False)
+
+    def encode(self, source):
+        state = list(BothWays.encode(self, source))
+        state[1] = state[1].add(self.source_embedding(source))
+        return state
+
+    def project(self, features):
+        return self.norm(self.mix(features)) @ self.output.weight.T
+
+
+def smoothed_loss(logits, targets, smoothing):
+    size, real = logits.shape[-1], targets > 0
+    aims = F.one_hot(targets[real], size) * (1 - smoothing) + smoothing / size
+    return F.cross_entropy(logits[real], aims)
+
+
+def equalised(gradient):
+    parts = np.linalg.svd(gradient.numpy(), full_matrices=False)
+    return torch.from_numpy(sum(map(np.outer, parts.U.T, parts.Vh)))
+
+
+def with_stand_ins(sentence):
+    pattern, signs = re.compile(r"\d+(?:[.,]\d+)*"), iter("①②③④⑤⑥")
+    return pattern.sub(lambda _: next(signs), sentence), pattern.findall(sentence)
+
+
+def back_translated(targets, translate_back):
+    return [(source, targets[i]) for i, source in enumerate(translate_back(list(targets)))]
+
+
+class Block(nn.Module):
+    def __init__(self, width, heads, dropout, rotary):
+        super().__init__()
+        self.attention, self.p = SelfAttention(width, heads, rotary), dropout
+        self.feed_forward = nn.ModuleList([nn.Linear(width, 4 * width), nn.GELU("tanh")])
+        self.feed_forward = nn.Sequential(*self.feed_forward, nn.Linear(4 * width, width))
+        self.norm2, self.norm1 = nn.LayerNorm(width), nn.LayerNorm(width)
+
+    def forward(self, x, places, mask):
+        looked = self.attention(self.norm1(x), places, mask)
+        y = F.dropout(looked[0], self.p, self.training) + x
+        return F.dropout(self.feed_forward(self.norm2(y)), self.p, self.training) + y, looked[1]
+
+
+class GPT(nn.Module):
+    def __init__(
+        self, size, width=128, layers=2, dropout=0.0, heads=4, positions="learned", longest=1024
+    ):
+        super().__init__()
+        self.output, self.norm = nn.Linear(width, size, bias=False), nn.LayerNorm(width)
+        self.embedding = nn.Embedding(size, width)
+        self.embedding.weight = self.output.weight
+        self.positions = nn.Embedding(longest, width) if positions == "learned" else None
+        for weight in (self.output.weight, self.positions.weight) if self.positions else ():
+            nn.init.normal_(weight, std=0.5 / width**0.5)
+        rotary = self.positions is None
+        self.blocks = nn.ModuleList([Block(width, heads, dropout, rotary) for _ in range(layers)])
+
+    def with_positions(self, x, places):
+        return x + self.positions.weight[places] if self.positions else x
+
+    def forward(self, tokens, state=None):
+        old = tokens[:, :0] if state is None else state
+        state = torch.hstack([old, tokens])
+        places = torch.arange(state.shape[1]).to(tokens)
+        x = self.with_positions(self.embedding(state), places)
+        for block in self.blocks:
+            x = block(x, places, may_look(len(places)).to(x.device))[0]
+        return self.output(self.norm(x))[:, old.shape[1] :], state
+
+
+def keep_top_k(logits, k):
+    return torch.where(logits >= logits.topk(min(k, len(logits))).values[-1], logits, -math.inf)
+
+
+def keep_top_p(logits, p):
+    total = logits.softmax(-1).sort(descending=True).values.cumsum(-1)
+    return keep_top_k(logits, int((total < p).sum()) + 1)
+
+
+def rotate(x, places):
+    half = x.shape[-1] // 2
+    turns = torch.exp(1j * places[..., None] / 10_000 ** (torch.arange(half) / half))
+    turned = torch.complex(*x.chunk(2, -1)) * turns
+    return torch.cat([turned.real, turned.imag], -1)
+
+
+def cached_block(block, x, places, mask, past):
+    queries, *new = block.attention.parts(block.norm1(x), places)
+    both = [torch.cat(parts, -2) for parts in zip(past, new)] if past else new
+    context, weights = block.attention.attend(queries, *both, mask)
+    return (y := x + context) + block.feed_forward(block.norm2(y)), both, weights
+
+
+def word_pieces(word, known, mark=""):
+    for end in range(len(word), 0, -1):
+        if mark + word[:end] in known:
+            rest = word_pieces(word[end:], known, "##") if word[end:] else []
+            return rest if "<unk>" in rest else [mark + word[:end], *rest]
+    return ["<unk>"]
+
+
+def with_replay(new, old, every):
+    wanted = len(new) // every
+    return [*new, *(old[i] for i in np.arange(wanted) * len(old) // wanted)]
+
+
+def mean_vectors(states, real):
+    return torch.stack([own[flags].mean(0) for own, flags in zip(states, real)])

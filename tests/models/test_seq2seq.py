@@ -52,7 +52,9 @@ def test_dropout_acts_in_training_alone(model):
 
 
 @pytest.mark.parametrize(
-    "model", ["classic-dot", "classic-additive", "dot", "additive", "transformer"], indirect=True
+    "model",
+    ["classic-dot", "classic-additive", "dot", "additive", "transformer", "gpt"],
+    indirect=True,
 )
 @pytest.mark.parametrize("rows", [[0, 1], [1]])
 def test_weights_sum_to_one_over_the_source_and_are_zero_on_padding(model, rows):

@@ -172,3 +172,15 @@ def test_a_moved_corpus_is_named_once_and_without_its_options(data, tiny, tmp_pa
         wordbyword.resume(out, data, loss=loss)
     assert wordbyword.resume(out, moved, loss=loss).history.finished
     assert wordbyword.evaluate_run(wordbyword.load(out))["pairs"] > 50
+
+
+def test_other_training_pairs_are_not_lost_by_init_or_resume(data, tiny, tmp_path, monkeypatch):
+    few = data.with_training(data.pairs.train[:50])
+    first = wordbyword.train(few, **tiny)
+    assert len(wordbyword.train(few, init=first, steps=1, device="cpu").seen) == 50
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("wordbyword.training.loop.mean_loss", lambda *_: 1 / 0)
+        wordbyword.train(few, out=tmp_path, **tiny)
+    with pytest.raises(WordByWordError, match="other training pairs"):
+        wordbyword.resume(tmp_path, data)
+    assert wordbyword.resume(tmp_path, few, device="cpu").history.losses == first.history.losses

@@ -87,7 +87,9 @@ def test_an_install_works_outside_the_checkout(root, tmp_path, source):
     assert "茶" in run(command, "translate", "run", "Tom likes tea.")
 
 
-@pytest.mark.parametrize("number", ["04", "05", "06", "06b", "07", "08", "09", "10"])
+@pytest.mark.parametrize(
+    "number", ["04", "05", "06", "06b", "07", "08", "08b", "09", "10", "11", "12"]
+)
 def test_a_lesson_runs_on_swedish_by_its_settings_cell(root, tmp_path, number):
     swedish = cache_folder() / "swe.txt"
     if not swedish.exists():
@@ -101,7 +103,25 @@ def test_a_lesson_runs_on_swedish_by_its_settings_cell(root, tmp_path, number):
 
 
 @pytest.mark.parametrize(
-    "number", ["00", "01", "02", "02b", "03", "04", "05", "06", "06b", "07", "09", "10"]
+    "number",
+    [
+        "00",
+        "01",
+        "02",
+        "02b",
+        "03",
+        "04",
+        "05",
+        "06",
+        "06b",
+        "07",
+        "08",
+        "08b",
+        "09",
+        "10",
+        "11",
+        "12",
+    ],
 )
 def test_a_lesson_runs_on_a_learners_own_answers(root, tmp_path, number):
     text = (root / "tests/inputs/answers.py").read_text(encoding="utf-8")
@@ -119,7 +139,8 @@ def test_a_lesson_runs_on_a_learners_own_answers(root, tmp_path, number):
     assert "Running with your" in shown and "Once yours passes" not in shown
 
 
-def test_minilm_vectors_know_likeness(data):
+def test_minilm_vectors_know_likeness(data, monkeypatch):
+    monkeypatch.delenv("WORDBYWORD_MODELS")
     vectors = minilm_vectors(data.source.vocabulary)
     likeness = np.corrcoef([vectors[word] for word in ("father", "mother", "umbrella")])
     assert len(vectors) > 400 and likeness[0, 1] > likeness[0, 2] + 0.2

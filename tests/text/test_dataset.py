@@ -96,3 +96,12 @@ def test_words_past_the_vocabularys_limit_are_reported(data):
     cut = prepare(data.corpus, max_vocabulary=50, subwords=0)
     rate = sum(t.count(UNK) for _, t in cut.validation) / sum(len(t) for _, t in cut.validation)
     assert rate > 0.1 and f"{rate:.1%} of target tokens" in repr(cut)
+
+
+def test_other_training_pairs_keep_the_model_and_leak_nothing(data):
+    held_out = [(part[0].source.upper(), "茶") for part in data.pairs[1:]]
+    other = data.with_training([*held_out, ("Tom likes tea", "湯姆"), ("a " * 300, "茶")])
+    assert [pair[:2] for pair in other.pairs.train] == [("Tom likes tea", "汤姆")]
+    assert other.train == [(data.source.encode("Tom likes tea"), data.target.encode("汤姆"))]
+    assert other.validation == data.validation and other.pairs.test == data.pairs.test
+    assert (other.source, other.target) == (data.source, data.target)

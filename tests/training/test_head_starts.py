@@ -23,6 +23,7 @@ def test_the_gru_remembers_what_a_bigram_cannot():
     assert [writer.sample(prompt) for prompt in ("A", "b x")] == ["a x a", "b x b"]
     assert writer.likeliest("c x")["c"] > 0.9 and writer.sample("b", limit=1) == "b x"
     assert len({writer.sample(seed=seed) for seed in range(20)}) >= 3
+    assert len({writer.sample(seed=seed, top_k=1) for seed in range(20)}) == 1
 
 
 class Bigram(torch.nn.Embedding):
@@ -33,7 +34,7 @@ class Bigram(torch.nn.Embedding):
         return super().forward(tokens), None
 
 
-@pytest.mark.parametrize("model", ["gru", Bigram])
+@pytest.mark.parametrize("model", ["gru", "gpt", Bigram])
 def test_a_language_model_is_saved_and_loaded(english, model, run, tmp_path):
     writer = wordbyword.train_language_model(english, model, steps=5)
     writer.save(tmp_path)

@@ -4,11 +4,19 @@ from functools import partial
 
 from torch import nn
 
-from wordbyword.fast.cache import cached_decode, can_cache
+from wordbyword.fast.cache import cached_decode
+from wordbyword.fast.frozen import KNOWN, PretrainedEmbedding
 from wordbyword.fast.gru import GRU
 from wordbyword.fast.layers import Dropout, Embedding, Linear
+from wordbyword.models import bert
 
-_TWINS = {nn.GRU: GRU, nn.Dropout: Dropout, nn.Embedding: Embedding, nn.Linear: Linear}
+_TWINS = {
+    nn.GRU: GRU,
+    nn.Dropout: Dropout,
+    nn.Embedding: Embedding,
+    nn.Linear: Linear,
+    bert.PretrainedEmbedding: PretrainedEmbedding,
+}
 _PLAIN = {twin: plain for plain, twin in _TWINS.items()}
 
 
@@ -20,10 +28,11 @@ def accelerate(model: nn.Module, on: bool = True) -> None:
     swaps: dict[type, type] = dict(_TWINS.items() if on else _PLAIN.items())
     for module in model.modules():
         module.__class__ = swaps.get(type(module), type(module))
-        if can_cache(module):
+        if twin := cached_decode(module):
             vars(module).pop("decode", None)
             if on:
-                vars(module)["decode"] = partial(cached_decode, module)
+                vars(module)["decode"] = partial(twin, module)
+        vars(module).pop(KNOWN, None)
     vars(model)["_accelerated"] = on
 
 

@@ -1,25 +1,32 @@
-"""The Transformer's key-value cache: in decoding, each position is computed once."""
+"""The key-value cache: in decoding, each position is computed once."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
+from wordbyword.models.gpt import Block, PromptedGPT
 from wordbyword.models.transformer import DecoderLayer, MultiHeadAttention, State, Transformer
 
+Past = tuple[Tensor, Tensor]  # keys and values, each (B, heads, positions so far, D/heads)
 
-def can_cache(model: nn.Module) -> bool:
-    """Only where the decoder is the one that `cached_decode` repeats."""
-    if not isinstance(model, Transformer) or type(model).decode is not Transformer.decode:
-        return False
-    return all(
+
+def cached_decode(model: Any) -> Callable[..., Any] | None:
+    """The twin of a model's `decode`, but only if that is one of the two that are repeated here."""
+    decode = getattr(type(model), "decode", None)
+    if decode is PromptedGPT.decode and all(type(block) is Block for block in model.gpt.blocks):
+        return _prompted_decode
+    if decode is Transformer.decode and all(
         type(layer) is DecoderLayer
         and type(layer.self_attention) is type(layer.cross_attention) is MultiHeadAttention
         for layer in model.decoder
-    )
+    ):
+        return _transformer_decode
+    return None
 
 
-def cached_decode(model: Any, tokens: Tensor, state: State) -> tuple[Tensor, State, Tensor]:
+def _transformer_decode(model: Any, tokens: Tensor, state: State) -> tuple[Tensor, State, Tensor]:
     """`Transformer.decode`, with a state that holds keys and values in place of the memory."""
     if model.training:
         return Transformer.decode(model, tokens, state)
@@ -55,3 +62,32 @@ def _attend(
 ) -> tuple[Tensor, Tensor]:
     keys, values = cached.chunk(2, dim=-1)
     return attention.attend(attention.split_heads(attention.query(x)), keys, values, mask)
+
+
+def cached_block(
+    block: Any, x: Tensor, places: Tensor, mask: Tensor, past: Past | None
+) -> tuple[Tensor, Past, Tensor]:
+    """A GPT's block on the new positions alone, given the keys and values of the earlier ones."""
+    queries, keys, values = block.attention.parts(block.norm1(x), places)
+    if past is not None:
+        keys, values = torch.cat([past[0], keys], dim=2), torch.cat([past[1], values], dim=2)
+    context, weights = block.attention.attend(queries, keys, values, mask)
+    x = x + context
+    return x + block.feed_forward(block.norm2(x)), (keys, values), weights
+
+
+def _prompted_decode(model: Any, tokens: Tensor, state: Any) -> tuple[Tensor, Any, Tensor]:
+    """`PromptedGPT.decode`, with a state that holds keys and values in place of the vectors."""
+    if model.training:
+        return PromptedGPT.decode(model, tokens, state)
+    new, x = tokens.shape[1], model.gpt.embedding(tokens) * model.scale
+    if "x" in state:  # nothing is cached yet
+        x = torch.cat([state["x"], x], dim=1)
+    real, places, mask = model.layout(state["real"], new)
+    places, mask = places[:, -x.shape[1] :], mask[:, :, -x.shape[1] :]
+    x, kept = model.gpt.with_positions(x, places), {"real": real, "source": state["source"]}
+    for i, block in enumerate(model.gpt.blocks):
+        x, kept[f"own{i}"], weights = cached_block(
+            block, x, places[:, None], mask, state.get(f"own{i}")
+        )
+    return model.gpt.norm(x[:, -new:]), kept, model.on_source(weights[:, :, -new:], state)

@@ -99,17 +99,17 @@ def write_folder(folder: Path, record: Record, tensors: Tensors, name: str = RUN
 
 def read_folder(folder: Path, name: str = RUN) -> tuple[Record, Tensors]:
     """One whole save, even while another is being made."""
-    record = _read_record(folder, name)
+    record = read_record(folder, name)
     while True:
         try:
             return record, {k: _read_tensors(folder, k, h) for k, h in record["files"].items()}
         except WordByWordError:
-            if (newer := _read_record(folder, name)) == record:
+            if (newer := read_record(folder, name)) == record:
                 raise
             record = newer
 
 
-def _read_record(folder: Path, name: str) -> Record:
+def read_record(folder: Path, name: str = RUN) -> Record:
     path = folder / name
     try:
         record = json.loads(path.read_bytes())

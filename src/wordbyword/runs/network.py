@@ -34,7 +34,7 @@ def stored(kind: str, model: nn.Module, config: Config, history: History) -> tup
         | {"python": platform.python_version()},
         "config": settings,
         "history": asdict(history),
-        "probe": None if named_class(config) else probe(model),
+        "probe": None if named_class(config, kind == TRANSLATOR) else probe(model),
     }
     weights = model.state_dict()
     return record, {"weights": {name: weights[name] for name in _stored_names(model).values()}}
@@ -52,7 +52,7 @@ def unloaded(record: Record, model: Model | None, folder: Path, *sizes: int) -> 
     config = Config(**record["config"])
     if isinstance(model, str) and model != config.model:
         raise WordByWordError(f"{folder} was started with model={config.model}, and must keep it")
-    if isinstance(model, str | None) and not named_class(config):
+    if isinstance(model, str | None) and not named_class(config, len(sizes) == 2):
         raise WordByWordError(
             f"{folder} was trained from the class {config.model}. Name it with "
             f"--model FILE.py:{config.model} (in Python, model={config.model})"

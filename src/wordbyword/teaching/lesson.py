@@ -12,6 +12,9 @@ from torch import nn
 
 from wordbyword.corpora.catalogue import load_pairs, load_sentences
 from wordbyword.corpora.corpus import Pair, Sentences
+from wordbyword.errors import ModelUnavailable
+from wordbyword.extras import extra
+from wordbyword.pretrained.hub import Published, fetch, mode
 from wordbyword.resources import shipped
 from wordbyword.settings import Settings
 from wordbyword.teaching.cells import share_cores_in_cells
@@ -110,6 +113,19 @@ class Lesson(Settings):
         sources, references = [pair.source for pair in pairs], [pair.target for pair in pairs]
         hypotheses = [translate(source) for source in progress(sources)]
         return Evaluation(data.corpus.name, data.target.language, sources, hypotheses, references)
+
+    @staticmethod
+    def has(model: Published) -> bool:
+        """Fetch a pretrained model, or else say why the cells that need it will be passed over."""
+        try:
+            fetch(model), extra("tokenizers")
+        except ModelUnavailable as error:
+            if mode() == "real":
+                raise
+            note(f"{error}. Until then, the cells that need it are passed over.", "notice")
+            return False
+        print(model)
+        return True
 
     def conclude(self, holds: object, yes: str, no: str, certain: bool = True) -> None:
         """State what was found. Under the tests, a `certain` conclusion that is false fails."""

@@ -191,6 +191,25 @@ def gains(intervals: Mapping[str, Interval], **labels: Any) -> None:
     axes.set_ylim(len(intervals) - 0.5, -0.5)
 
 
+def climb(rungs: Mapping[str, Evaluation], apart: Sequence[str] = (), **labels: Any) -> None:
+    """Each score as a bar, with its gain over the one above. Those that are `apart` are grey."""
+    axes = new_axes((7.6, 1.2 + 0.33 * len(rungs)), xlabel="validation BLEU", **labels)
+    results = list(rungs.values())
+    for row, (name, result) in enumerate(rungs.items()):
+        axes.barh(row, result.bleu, color="#bbbbbb" if name in apart else "#cfe5f3")
+        text = f"{result.bleu:.1f}"
+        if row and name not in apart and list(rungs)[row - 1] not in apart:
+            gain, before = result.gain_over(results[row - 1]), results[row - 1].bleu
+            colour = PALETTE[0] if gain.low > 0 else PALETTE[1] if gain.high < 0 else "grey"
+            axes.barh(row, gain.value, left=before, color=colour)
+            text += f"   {gain.value:+.1f} [{gain.low:.1f}, {gain.high:.1f}]"
+            result = max(result, results[row - 1], key=lambda one: one.bleu)
+        axes.annotate(text, (result.bleu, row), (4, 0), textcoords="offset points", va="center")
+    axes.set_yticks(range(len(rungs)), list(rungs), parse_math=False)
+    axes.set_xlim(0, 1.3 * max(1, *(result.bleu for result in results)))
+    axes.invert_yaxis()
+
+
 def _shade(
     axes: Axes, values: Any, rows: Sequence[object], columns: Sequence[object], top: float
 ) -> Any:

@@ -30,6 +30,20 @@ def built(kind: Any, *arguments: Any, **options: Any) -> Any:
     return model
 
 
+def twins(kind: Any, ours: type[nn.Module], *arguments: Any, **options: Any) -> tuple[Any, Any]:
+    """The learner's model and ours with the same random weights, where the names are laid down."""
+    theirs, reference = built(kind, *arguments, **options), ours(*arguments, **options).eval()
+    found, wanted = (dict(model.named_parameters()) for model in (theirs, reference))
+    for name, weight in wanted.items():
+        assert name in found, f"It has no weight named {name}. Keep to the lesson's names."
+        assert_shape(found[name], tuple(weight.shape), f"The weight {name}")
+        weight.data += torch.randn_like(weight) / 4  # so that no two LayerNorms are alike
+    extra = sorted(set(found) - set(wanted))
+    assert not extra, f"It has weights that the design has not: {', '.join(extra)}."
+    theirs.load_state_dict(reference.state_dict())
+    return theirs, reference
+
+
 def tensors_of(state: Any) -> list[Tensor]:
     """Those that hold real numbers, however they are nested."""
     if isinstance(state, dict | tuple | list):

@@ -18,6 +18,7 @@ from wordbyword.text.normalise import (
 from wordbyword.text.subwords import Subwords
 from wordbyword.text.tokenise import join, tokenise, unsegment
 from wordbyword.text.vocabulary import Vocabulary
+from wordbyword.text.word_pieces import cut_as_bert
 
 
 @dataclass(repr=False)
@@ -29,7 +30,9 @@ class Codec:
     keep_spacing: bool = False  # only the side that is written out needs it
     drop_spaces: bool = False  # those that a segmenter put into a script that has none
     marks: dict[str, str] = field(default_factory=dict)  # each to the width that the corpus prefers
+    separators: dict[str, str] = field(default_factory=dict)  # in numbers that are copied to it
     subwords: Subwords | None = None
+    word_pieces: bool = False  # cut into the vocabulary's tokens as BERT does, in place of either
     capitals: Capitals = field(default_factory=Capitals)
     vocabulary: Vocabulary = field(default_factory=lambda: Vocabulary.build([]))
 
@@ -42,6 +45,8 @@ class Codec:
         return self.capitals.lower(self._spelled(cleaned))
 
     def cut(self, cleaned: str) -> list[str]:
+        if self.word_pieces:
+            return cut_as_bert(self.fold(cleaned), self.vocabulary)
         if self.subwords:
             return self.subwords.cut(self.fold(cleaned))
         return tokenise(self.fold(cleaned), self.keep_spacing)

@@ -1,6 +1,7 @@
 """From a corpus to the ids that a translator trains on."""
 
 import sys
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,8 @@ from wordbyword.settings import Settings, unknown
 from wordbyword.special_tokens import UNK
 from wordbyword.text.codec import Codec
 from wordbyword.text.normalise import Script
-from wordbyword.text.split import Splits, sentence_hash, split
+from wordbyword.text.numbers import STAND_INS, usual_separators
+from wordbyword.text.split import Splits, sentence_hash, sentence_key, split
 from wordbyword.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -52,6 +54,7 @@ class Dataset:
     train: list[Example]
     validation: list[Example]
     skipped: list[Skipped]
+    replaced: str | None = None  # the fingerprint of the pairs given to `with_training`
 
     def __repr__(self) -> str:
         sizes = "{:,} training, {:,} validation, {:,} test".format(*map(len, self.pairs))
@@ -76,6 +79,25 @@ class Dataset:
         if batch_tokens < 1 or not getattr(self, part):
             raise WordByWordError(f"no batches of {batch_tokens} tokens can be made from {part}")
         return loader(getattr(self, part), batch_tokens, seed, **options)
+
+    def with_training(self, pairs: Iterable[Pair | Sequence[str]]) -> "Dataset":
+        """Other training pairs, with the same vocabularies, validation set and test set.
+
+        A pair whose source is in one of those two sets is left out, as is one that is too long.
+        """
+        held_out = {sentence_key(pair.source) for part in self.pairs[1:] for pair in part}
+        corpus = replace(self.corpus, pairs=[Pair(*pair) for pair in pairs])  # type: ignore[arg-type]
+        cleaned = cleaned_pairs(corpus, self.source, self.target)
+        train = [pair for pair in cleaned if sentence_key(pair.source) not in held_out]
+        parts = self.pairs._replace(train=train)
+        data = _encoded(self.corpus, self.settings, parts, self.source, self.target)
+        return replace(data, replaced=replace(corpus, pairs=data.pairs.train).fingerprint())
+
+    def read_by(self, source: Codec, target: Codec, settings: TextSettings) -> "Dataset":
+        """The same sentences, cut and numbered by other codecs."""
+        corpus = replace(self.corpus, languages=(source.language, target.language))
+        data = prepare_as(corpus, source, target, settings)
+        return data.with_training(self.pairs.train) if self.replaced else data
 
     def unknown_rates(self) -> list[float]:
         """For the source and the target, the share of the validation tokens that are UNK."""
@@ -112,15 +134,15 @@ def prepare(corpus: Corpus, **settings: Any) -> Dataset:
     source.vocabulary = Vocabulary.build((both[0] for both in fitting), options.min_count, most)
     target.vocabulary = Vocabulary.build((both[1] for both in fitting), 1, most)
     del fitting
+    for codec in (source, target):
+        codec.vocabulary = codec.vocabulary.extended(STAND_INS)
+    target.separators = usual_separators(parts.train)
     return _encoded(corpus, options, parts, source, target, tokens)
 
 
 def prepare_as(corpus: Corpus, source: Codec, target: Codec, options: TextSettings) -> Dataset:
     """Split and encode a corpus with the codecs of a run, learning nothing from it."""
-    parts = split_corpus(corpus, source, target, options)
-    sources, targets = ([str(pair[side]) for pair in parts.train] for side in (0, 1))
-    tokens = [_cut(source, sources), _cut(target, targets)]
-    return _encoded(corpus, options, parts, source, target, tokens)
+    return _encoded(corpus, options, split_corpus(corpus, source, target, options), source, target)
 
 
 def cleaned_pairs(corpus: Corpus, source: Codec, target: Codec) -> list[Pair]:
@@ -189,7 +211,7 @@ def _encoded(
     parts: Splits[Pair],
     source: Codec,
     target: Codec,
-    train_tokens: list[list[list[str]]],
+    train_tokens: list[list[list[str]]] | None = None,
 ) -> Dataset:
     skipped = list(corpus.skipped)
 

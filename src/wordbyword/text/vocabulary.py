@@ -26,6 +26,10 @@ class Vocabulary:
         common = sorted(token for token, count in counts.items() if count >= min_count)
         return cls([*SPECIALS, *sorted(common, key=counts.__getitem__, reverse=True)[:limit]])
 
+    def extended(self, tokens: Iterable[str]) -> "Vocabulary":
+        """With these at its end, unless it has them already."""
+        return Vocabulary(list(dict.fromkeys([*self.tokens, *tokens])))
+
     def encode(self, tokens: Iterable[str]) -> list[int]:
         return [self.ids.get(token, UNK) for token in tokens]
 

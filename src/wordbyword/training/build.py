@@ -9,11 +9,13 @@ from torch import nn
 from wordbyword.errors import WordByWordError
 from wordbyword.models import classic, tuned_gru
 from wordbyword.models.ensemble import Ensemble, members_of
+from wordbyword.models.gpt import GPT, PromptedGPT
 from wordbyword.models.language_model import LanguageModel
 from wordbyword.models.transformer import Transformer
 from wordbyword.settings import unknown
 from wordbyword.training.config import SHAPE, Config, bearing_on, preset_values
 from wordbyword.training.devices import choose_precision
+from wordbyword.training.encoder import insert_encoder, weights_to_tune
 from wordbyword.training.muon import Muon, parameter_groups
 from wordbyword.training.randomness import seeded
 
@@ -28,10 +30,16 @@ MODELS: dict[str, dict[str | None, type[nn.Module]]] = {
     "encoder-decoder": {None: tuned_gru.EncoderDecoder},
     "attention": {"dot": tuned_gru.DotAttention, "additive": tuned_gru.AdditiveAttention},
     "transformer": {None: Transformer},
+    "gpt": {None: PromptedGPT},
 }
-LANGUAGE_MODELS: dict[str, dict[str | None, type[nn.Module]]] = {"gru": {None: LanguageModel}}
+LANGUAGE_MODELS: dict[str, dict[str | None, type[nn.Module]]] = {
+    "gru": {None: LanguageModel},
+    "gpt": {None: GPT},
+}
 _FAMILIES = {
     Transformer: "transformer",
+    PromptedGPT: "gpt",
+    GPT: "gpt",
     classic.ClassicEncoderDecoder: "classic",
     classic.ClassicDotAttention: "classic",
 }
@@ -42,13 +50,15 @@ _SHAPES: dict[object, tuple[str, ...]] = {
     classic.ClassicAdditiveAttention.__init__: ("width",),
     tuned_gru.EncoderDecoder.__init__: ("width", "layers", "dropout", "bidirectional"),
     Transformer.__init__: ("width", "layers", "dropout", "heads"),
+    PromptedGPT.__init__: ("width", "layers", "dropout", "heads", "positions"),
+    GPT.__init__: ("width", "layers", "dropout", "heads", "positions"),
     LanguageModel.__init__: ("width", "dropout"),
 }
 
 
-def named_class(config: Config) -> type[nn.Module] | None:
+def named_class(config: Config, translates: bool) -> type[nn.Module] | None:
     """None if the config names a class that is not ours."""
-    return (MODELS | LANGUAGE_MODELS).get(config.model, {}).get(config.attention)
+    return (MODELS if translates else LANGUAGE_MODELS).get(config.model, {}).get(config.attention)
 
 
 def configure(
@@ -83,7 +93,9 @@ def configure(
         ignored["attention"] = f"{kind.__name__} has no choice of it"
 
     if isinstance(model, nn.Module):
-        ignored |= dict.fromkeys([*SHAPE, "members"], "the model is built already")
+        ignored |= dict.fromkeys(
+            [*SHAPE, "members", "encoder", "encoder_layers"], "the model is built already"
+        )
     else:
         taken = _SHAPES.get(kind.__init__) or [*settings, *_required(kind)]
         ignored |= {name: f"{kind.__name__} has none" for name in SHAPE if name not in taken}
@@ -96,7 +108,8 @@ def configure(
     values["arguments"] = None if isinstance(model, nn.Module) else own
     config = Config(**values)
     if "layers" in _SHAPES.get(kind.__init__, ()) and config.width:
-        for name, factor in (("", 2), ("heads=", config.heads or 1)):
+        heads, pairs = config.heads or 1, 2 if config.positions == "rotary" else 1
+        for name, factor in (("", 2), ("heads=", heads), ("twice the heads, ", pairs * heads)):
             if config.width % factor:
                 raise WordByWordError(f"width={config.width} must be a multiple of {name}{factor}")
     return config
@@ -106,12 +119,14 @@ def build_model(model: Model | None, config: Config, *vocabulary_sizes: int) -> 
     """Make the config's model from its seed, unless `model` is one already."""
     if isinstance(model, nn.Module):
         return model
-    kind = model if isinstance(model, type) else named_class(config)
+    kind = model if isinstance(model, type) else named_class(config, len(vocabulary_sizes) == 2)
     assert kind is not None
     arguments = config.for_constructor()
     try:
         with seeded(config.seed):
             members = [kind(*vocabulary_sizes, **arguments) for _ in range(config.members)]
+            if config.encoder:
+                insert_encoder(members, vocabulary_sizes[0], config.encoder_layers)
     except TypeError as error:
         call = [*map(str, vocabulary_sizes), *(f"{k}={v!r}" for k, v in arguments.items())]
         raise WordByWordError(f"{kind.__name__}({', '.join(call)}) failed: {error}") from error
@@ -119,18 +134,21 @@ def build_model(model: Model | None, config: Config, *vocabulary_sizes: int) -> 
 
 
 def build_optimizer(model: nn.Module, config: Config) -> torch.optim.Optimizer:
+    pretrained = weights_to_tune(model, config.encoder_rate > 0) if config.encoder else []
+    tuned = {"params": pretrained, "lr": config.encoder_rate, "weight_decay": 0, "muon": False}
+    more: list[dict[str, Any]] = [tuned] if pretrained else []
     if config.optimizer == "muon":
         precision = choose_precision(config.precision, next(model.parameters()).device)
         return Muon(
-            parameter_groups(model, config.learning_rate),
+            parameter_groups(model, config.learning_rate, but=pretrained) + more,
             lr=config.matrix_rate,
             weight_decay=config.weight_decay,
             precision=torch.bfloat16 if precision == torch.bfloat16 else torch.float32,
         )
     decay = config.weight_decay if config.optimizer == "adamw" else 0  # with none, it is Adam
-    return torch.optim.AdamW(
-        model.parameters(), config.learning_rate, weight_decay=decay, fused=True
-    )
+    apart = set(pretrained)
+    groups = [{"params": [p for p in model.parameters() if p not in apart]}, *more]
+    return torch.optim.AdamW(groups, config.learning_rate, weight_decay=decay, fused=True)
 
 
 def _required(kind: type) -> list[str]:

@@ -44,9 +44,14 @@ class Config(LoopSettings):
     learning_rate: PositiveFloat = 0.01  # with Muon, of embeddings and vectors alone
     matrix_rate: PositiveFloat = 0.035
     weight_decay: NonNegativeFloat = 0.2
+    encoder_rate: NonNegativeFloat = 0.0  # of a pretrained encoder; 0 keeps it frozen
+
+    keep_numbers: bool | None = None  # None goes by the corpus; a run records what was chosen
 
     model: str = "attention"
     attention: Literal["dot", "additive"] | None = None
+    encoder: Literal["minilm"] | None = None  # pretrained, in place of the source embedding
+    encoder_layers: Annotated[int, Field(ge=1, le=6)] = 4  # how many of its layers are used
     members: PositiveInt = 1  # more than one makes an ensemble
     # The constructor is given each of these that is not None, and then any of its own.
     width: PositiveInt | None = None
@@ -54,10 +59,14 @@ class Config(LoopSettings):
     dropout: Fraction | None = None
     bidirectional: bool | None = None
     heads: PositiveInt | None = None
+    positions: Literal["learned", "rotary"] | None = None
     arguments: dict[str, Any] | None = {}  # None: the model came built, and they are not known
 
     def recorded(self) -> dict[str, Any]:
         return self.model_dump(exclude_unset=True)
+
+    def changed(self, **values: Any) -> "Config":
+        return Config(**self.recorded() | values)
 
     def for_loop(self) -> dict[str, Any]:
         return self.model_dump(exclude_unset=True, include=set(LoopSettings.model_fields))
@@ -67,7 +76,14 @@ class Config(LoopSettings):
 
 
 SHAPE: dict[str, Any]
-SHAPE = {"width": 128, "layers": 1, "dropout": 0.0, "bidirectional": True, "heads": 4}
+SHAPE = {
+    "width": 128,
+    "layers": 1,
+    "dropout": 0.0,
+    "bidirectional": True,
+    "heads": 4,
+    "positions": "rotary",
+}
 # Tuned on Tatoeba's validation set. docs/performance.md has what they reach.
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {},
@@ -88,6 +104,11 @@ CHANGES: dict[str, dict[str, dict[str, Any]]] = {
         "quick": {"matrix_rate": 0.02},
         "lesson": {"width": 144, "layers": 2},
         "best": {"width": 192, "dropout": 0.12, "epochs": 21},
+    },
+    "gpt": {
+        "quick": {"layers": 2, "batch_tokens": 1000, "matrix_rate": 0.03},
+        "lesson": {"width": 128, "layers": 3, "batch_tokens": 1000, "matrix_rate": 0.03},
+        "best": {"width": 192, "layers": 3, "dropout": 0.12, "epochs": 16},
     },
     "classic": {
         "quick": _PLAIN,
@@ -127,6 +148,8 @@ def bearing_on(
         ignored["matrix_rate"] = "it is Muon's"
         if config.optimizer == "adam":
             ignored["weight_decay"] = "plain Adam has none, and adamw has"
+    if isinstance(config, Config) and not config.encoder:
+        ignored |= dict.fromkeys(["encoder_rate", "encoder_layers"], "there is no encoder")
     for name in given:
         if name in ignored:
             raise WordByWordError(f"{name} would be ignored: {ignored[name]}. Leave it out")

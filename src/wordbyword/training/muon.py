@@ -1,6 +1,6 @@
 """Muon (Jordan and others, 2024) for matrices, and AdamW for all other weights."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
@@ -22,11 +22,15 @@ def orthogonalise(matrix: Tensor) -> Tensor:
     return x.T if tall else x
 
 
-def parameter_groups(model: nn.Module, lr: float = 0.01) -> list[dict[str, Any]]:
+def parameter_groups(
+    model: nn.Module, lr: float = 0.01, but: Iterable[Tensor] = ()
+) -> list[dict[str, Any]]:
     """A model's matrices for Muon, and its embeddings and vectors for AdamW at the rate `lr`."""
     tables = {m.weight for m in model.modules() if isinstance(m, nn.Embedding | nn.EmbeddingBag)}
-    matrices = [p for p in model.parameters() if _is_matrix(p) and p not in tables]
-    others = [p for p in model.parameters() if not _is_matrix(p) or p in tables]
+    left_out = set(but)
+    weights = [p for p in model.parameters() if p not in left_out]
+    matrices = [p for p in weights if _is_matrix(p) and p not in tables]
+    others = [p for p in weights if not _is_matrix(p) or p in tables]
     return [{"params": matrices}, {"params": others, "lr": lr, "muon": False}]
 
 

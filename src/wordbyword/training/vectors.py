@@ -4,13 +4,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors.numpy
 import torch
 from torch import nn
 
 from wordbyword.corpora.corpus import Sentences
 from wordbyword.errors import WordByWordError
 from wordbyword.models.counts import Array
+from wordbyword.pretrained.berts import bert_weights, pieces_of
+from wordbyword.pretrained.hub import MINILM, fetch
 from wordbyword.special_tokens import EOS
 from wordbyword.text.codec import Codec
 from wordbyword.text.monolingual import prepare_text
@@ -18,7 +19,6 @@ from wordbyword.text.vocabulary import Vocabulary
 from wordbyword.training.language_model import fit_language_model
 
 WordVectors = dict[str, Array]
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def language_model_vectors(corpus: Sentences, codec: Codec, **settings: Any) -> WordVectors:
@@ -53,14 +53,9 @@ def file_vectors(path: str | Path, vocabulary: Vocabulary) -> WordVectors:
 
 
 def minilm_vectors(vocabulary: Vocabulary) -> WordVectors:
-    """The input embeddings of all-MiniLM-L6-v2 (90 MB), for the words that it holds whole."""
-    try:
-        from huggingface_hub import hf_hub_download
-    except ImportError as error:
-        raise WordByWordError("MiniLM vectors need an extra: pip install '.[vectors]'") from error
-    words = Path(hf_hub_download(MINILM, "vocab.txt")).read_text(encoding="utf-8").split("\n")
-    weights = safetensors.numpy.load_file(hf_hub_download(MINILM, "model.safetensors"))
-    table = weights["embeddings.word_embeddings.weight"]
+    """The input embeddings of all-MiniLM-L6-v2, for the words that it holds whole."""
+    folder = fetch(MINILM)
+    words, table = pieces_of(folder), bert_weights(folder, 0)["embedding.weight"].numpy()
     return {word: vector for word, vector in zip(words, table) if word in vocabulary}
 
 

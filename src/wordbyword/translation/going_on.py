@@ -7,14 +7,14 @@ from pathlib import Path
 import torch
 
 from wordbyword.errors import WordByWordError
-from wordbyword.text.dataset import Dataset, prepare_as
+from wordbyword.text.dataset import Dataset
 from wordbyword.training.build import Model
 from wordbyword.training.config import SHAPE, Config
 from wordbyword.translation.held_out import fit_of
 from wordbyword.translation.translator import Translator, load
 
 _OF_THE_VOCABULARIES = ("script", "subwords", "min_count", "max_vocabulary")
-_OF_THE_MODEL = {"model", "attention", "members", "arguments", *SHAPE}
+_OF_THE_MODEL = {"model", "attention", "members", "encoder", "encoder_layers", "arguments", *SHAPE}
 
 
 def earlier_run(init: Translator | str | Path, model: Model | None) -> Translator:
@@ -39,8 +39,7 @@ def in_terms_of(run: Translator, data: Dataset) -> Dataset:
             f"{data.corpus.name} is not {run.source.language} → {run.target.language}, "
             f"as init's run is: {advice}"
         )
-    corpus = replace(data.corpus, languages=(run.source.language, run.target.language))
-    return prepare_as(corpus, run.source, run.target, data.settings.model_copy(update=kept))
+    return data.read_by(run.source, run.target, data.settings.model_copy(update=kept))
 
 
 def go_on_from(run: Translator, new: Translator) -> None:

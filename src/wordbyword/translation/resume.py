@@ -47,6 +47,11 @@ def resume(
         moved = False
         if data is not None or not finished:
             dataset = _same_data(translator, data, reading, folder)
+            if checkpoint and dataset.replaced != translator.corpus.get("training"):
+                raise WordByWordError(
+                    f"{folder} was started on other training pairs. In Python, give resume "
+                    "the data set as it was, after any with_training"
+                )
             if moved := list(dataset.corpus.files) not in ([], translator.corpus["files"]):
                 translator.corpus |= {key: getattr(dataset.corpus, key) for key in PLACE}
         if checkpoint is None:
@@ -115,7 +120,7 @@ def _same_data(
     codecs = [[side.source.to_json(), side.target.to_json()] for side in (data, translator)]
     if codecs[0] == codecs[1]:
         return data
-    return prepare_as(data.corpus, translator.source, translator.target, settings)
+    return data.read_by(translator.source, translator.target, settings)
 
 
 def _taken(settings: dict[str, Any], *names: str) -> dict[str, Any]:

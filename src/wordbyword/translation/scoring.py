@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from sacrebleu.metrics.chrf import CHRF
 
 from wordbyword.corpora.languages import UNSPACED
 from wordbyword.errors import WordByWordError
+from wordbyword.saving import save_lines
 from wordbyword.text.normalise import convert_script, normalise, unescape
 
 _QUOTES = str.maketrans("‘’‚ʼ“”„", "''''\"\"\"")
@@ -74,6 +76,16 @@ class Evaluation:
     def chrf(self) -> float:
         return float(CHRF().corpus_score(self.compared[0], [self.compared[1]]).score)
 
+    @cached_property
+    def sentence_chrf(self) -> NDArray[np.float64]:
+        """A score for each sentence. BLEU cannot give one: most short sentences would get 0."""
+        metric = CHRF()
+        return np.array([metric.sentence_score(h, [r]).score for h, r in zip(*self.compared)])
+
+    def save(self, path: str | Path, overwrite: bool = False) -> None:
+        """Write the translations, one on each line."""
+        save_lines(path, self.hypotheses, overwrite)
+
     def report(self) -> dict[str, Any]:
         report = {"corpus": self.corpus, "pairs": len(self.sources)}
         for name, metric in {"bleu": bleu_metric(self.language), "chrf": CHRF()}.items():
@@ -83,13 +95,12 @@ class Evaluation:
 
     def interval(self) -> Interval:
         """BLEU, and how much it depends on which test sentences we happen to have."""
-        return Interval(self.bleu, *np.percentile(self._resampled, [2.5, 97.5]).tolist())
+        return Interval(self.bleu, *np.percentile(self.resampled, [2.5, 97.5]).tolist())
 
     def gain_over(self, other: "Evaluation") -> Interval:
         """The difference in BLEU, resampling the same sentences for both: a paired bootstrap."""
-        if self.compared[1] != other.compared[1]:
-            raise WordByWordError("only translations of the same test sentences can be compared")
-        low, high = np.percentile(self._resampled - other._resampled, [2.5, 97.5]).tolist()
+        require_same_sentences([self, other])
+        low, high = np.percentile(self.resampled - other.resampled, [2.5, 97.5]).tolist()
         return Interval(self.bleu - other.bleu, low, high)
 
     def subset(self, rows: Sequence[int]) -> "Evaluation":
@@ -115,7 +126,8 @@ class Evaluation:
         return np.array([[s.sys_len, s.ref_len, *s.counts, *s.totals] for s in scores])
 
     @cached_property
-    def _resampled(self) -> NDArray[np.float64]:
+    def resampled(self) -> NDArray[np.float64]:
+        """BLEU on 1,000 resamples, which are the same for every evaluation of these sentences."""
         random, size = np.random.default_rng(0), len(self._counts)
         draws = (self._counts[random.integers(size, size=size)].sum(0) for _ in range(1000))
         return np.array([self._bleu_of(counts) for counts in draws])
@@ -124,3 +136,8 @@ class Evaluation:
     def _bleu_of(counts: NDArray[np.int64]) -> float:
         length, wanted, *grams = counts.tolist()
         return float(BLEU.compute_bleu(grams[:4], grams[4:], length, wanted, "exp").score)
+
+
+def require_same_sentences(evaluations: Sequence[Evaluation]) -> None:
+    if any(one.compared[1] != evaluations[0].compared[1] for one in evaluations):
+        raise WordByWordError("only translations of the same test sentences can be compared")

@@ -13,8 +13,10 @@ from wordbyword.training import interrupts
 from wordbyword.training.build import Model, build_model, build_optimizer, configure
 from wordbyword.training.checkpoint import Checkpoint
 from wordbyword.training.devices import choose_device
+from wordbyword.training.encoder import in_word_pieces, load_encoder
 from wordbyword.training.loop import History, fit
 from wordbyword.training.loss import Loss
+from wordbyword.training.number_practice import should_keep_numbers, with_number_practice
 from wordbyword.training.pretraining import pretrain_encoder
 from wordbyword.training.vectors import WordVectors, copy_vectors
 from wordbyword.translation.going_on import earlier_run, go_on_from, in_terms_of
@@ -50,11 +52,26 @@ def train(
         data, model = in_terms_of(earlier, data), earlier.model
     data.require_enough()
     model = "attention" if model is None else model
+    kept = {"encoder": earlier.config.encoder} if earlier else {}
     config = configure(
-        model, preset, settings, synthetic=data.corpus.synthetic, own_loss=loss is not None
+        model,
+        preset,
+        settings,
+        synthetic=data.corpus.synthetic,
+        own_loss=loss is not None,
+        usual=kept,
     )
+    if fresh_encoder := bool(config.encoder and not earlier):
+        if vectors is not None or pretrain_on is not None:
+            raise WordByWordError(
+                "encoder is a head start already: leave out vectors and pretrain_on"
+            )
+        data = in_word_pieces(data)
+    config = config.changed(keep_numbers=should_keep_numbers(data, config.keep_numbers))
     sizes = len(data.source.vocabulary), len(data.target.vocabulary)
     network = build_model(model, config, *sizes).to(choose_device(device))
+    if fresh_encoder:
+        load_encoder(network)
     translator = Translator.from_model(network, data, fast=config.fast)
     translator.config, translator.loss = config, name_of(loss)
     if earlier:
@@ -90,6 +107,8 @@ def fit_translator(
         elif folder:
             translator.write(folder, checkpoint, record)
 
+    if translator.config.keep_numbers:
+        data = with_number_practice(data)
     try:
         fit(
             translator.model, data, build_optimizer(translator.model, translator.config),

@@ -11,19 +11,21 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import nn
+from torch import Tensor, nn
 
 from wordbyword.corpora.corpus import Pair
 from wordbyword.corpora.languages import language_by_script, script_name
 from wordbyword.corpora.limits import MAX_CHARACTERS
 from wordbyword.errors import WordByWordError, log
 from wordbyword.fast import accelerate
+from wordbyword.models.interface import Seq2Seq
 from wordbyword.runs.folder import REPLACEMENT, claimed
 from wordbyword.runs.origin import describe_origin
 from wordbyword.runs.run import Run
 from wordbyword.special_tokens import EOS, SPECIALS
 from wordbyword.text.batches import group, pad, shift
 from wordbyword.text.dataset import MAX_TOKENS, Dataset
+from wordbyword.text.numbers import NUMBER, STAND_INS, hide_in_both, hide_numbers, restore_numbers
 from wordbyword.text.sentences import split_sentences
 from wordbyword.text.split import short_hash
 from wordbyword.training.build import Model
@@ -31,12 +33,14 @@ from wordbyword.training.config import Config
 from wordbyword.training.devices import computing_on
 from wordbyword.training.dry_run import check_translation_model
 from wordbyword.training.loop import History
+from wordbyword.translation.insisting import search_keeping
 from wordbyword.translation.scoring import Evaluation
 from wordbyword.translation.search import Hypothesis, beam_search, greedy_search, length_limits
 
 MAX_BEAM, MAX_PENALTY = 100, 10
 MAX_LINE = 10_000  # characters
 CUT_SHORT = "the translation was ended by the length limit, not by the model"
+TOO_MANY_NUMBERS = f"only the first {len(STAND_INS)} numbers of a sentence are sure to be kept"
 
 
 class Alternative(NamedTuple):
@@ -55,6 +59,14 @@ class Translation(NamedTuple):
     @property
     def text(self) -> str:
         return self.alternatives[0].text if self.alternatives else ""
+
+
+class Sentence(NamedTuple):
+    """As the model will read it."""
+
+    tokens: list[str]
+    numbers: list[str]  # what its stand-ins stand for
+    more_numbers: bool = False  # than there are stand-ins
 
 
 class AttentionMap(NamedTuple):
@@ -76,7 +88,7 @@ class Translator(Run):
         accelerate(model, fast)
         config = Config(model=type(model).__name__, arguments=arguments or None)
         seen = torch.tensor(sorted({short_hash(pair.source) for pair in data.pairs.train}))
-        origin = describe_origin(data.corpus)
+        origin = describe_origin(data.corpus) | {"training": data.replaced}
         return cls(model, data.source, data.target, config, data.settings, origin, seen, History())
 
     def __repr__(self) -> str:
@@ -120,21 +132,21 @@ class Translator(Run):
         found = self.search([self.read(line) for line in sentences], beam, length_penalty)
         return [translation.alternatives for translation in _warned(found)]
 
-    def read(self, line: str) -> list[list[str]]:
-        """The tokens of each sentence in a line, or an error if it is too long."""
+    def read(self, line: str) -> list[Sentence]:
+        """The sentences of a line, or an error if it is too long."""
         sentences = split_sentences(self.source.clean(line[:MAX_LINE]), self.source.language)
-        tokens = [self.source.cut(sentence) for sentence in sentences]
-        longest = max(map(len, sentences)), max(map(len, tokens))
+        read = list(map(self._cut, sentences))
+        longest = max(map(len, sentences)), max(len(sentence.tokens) for sentence in read)
         if len(line) > MAX_LINE or longest[0] > MAX_CHARACTERS or longest[1] > MAX_TOKENS:
             raise WordByWordError(
                 f"too long: the limit is {MAX_TOKENS} tokens and {MAX_CHARACTERS} characters "
                 f"for a sentence, and {MAX_LINE} characters for a line"
             )
-        return [sentence for sentence in tokens if sentence]
+        return [sentence for sentence in read if sentence.tokens]
 
     def search(
         self,
-        lines: Sequence[list[list[str]]],
+        lines: Sequence[list[Sentence]],
         beam: int = 1,
         length_penalty: float = 1.0,
         scores: bool = True,
@@ -147,8 +159,8 @@ class Translator(Run):
                 f"the length penalty must be from -{MAX_PENALTY} to {MAX_PENALTY}, "
                 f"not {length_penalty}"
             )
-        ids = [self.source.vocabulary.encode(sentence) for line in lines for sentence in line]
-        found = iter(self._search_ids(ids, beam, length_penalty, scores))
+        sentences = [sentence for line in lines for sentence in line]
+        found = iter(self._search_all(sentences, beam, length_penalty, scores))
         return [self._joined(line, list(islice(found, len(line))), beam) for line in lines]
 
     def unknown_words(self, sentence: str) -> list[str]:
@@ -157,23 +169,27 @@ class Translator(Run):
 
     def attention(self, sentence: str, translation: str | None = None) -> AttentionMap:
         """Where the model looks as it writes each token of a translation, by default its own."""
-        sources = self.read(sentence) or [[]]
+        sources = self.read(sentence) or [Sentence([], [])]
         if translation is None:
-            found = self._search_ids(list(map(self.source.vocabulary.encode, sources)), 1, 1, False)
+            found = self._search_all(sources, 1, 1, False)
             targets = [self.target.vocabulary.decode(best.ids) for (best,), _ in found]
         else:
-            sources, targets = [self.source.tokens(sentence)], [self.target.tokens(translation)]
-        blocks = []
+            both = self.config.keep_numbers and hide_in_both(sentence, translation)
+            sources = [self._cut(self.source.clean(sentence))]
+            targets = [self.target.tokens(both[1].text if both else translation)]
+        blocks, columns, rows = [], [], []
         for source, target in zip(sources, targets):
-            source_ids = pad([self.source.vocabulary.encode(source)], self.device)
+            source_ids = pad([self.source.vocabulary.encode(source.tokens)], self.device)
             target_in = shift(pad([self.target.vocabulary.encode(target)], self.device))
             with self._decoding():
                 weights = self.model.decode(target_in, self.model.encode(source_ids))[2]
             if weights is None:
                 raise WordByWordError(f"{type(self.model).__name__} has no attention to show")
             blocks.append(weights[0].cpu())
-        ended = ([t for s in side for t in (*s, SPECIALS[EOS])] for side in (sources, targets))
-        return AttentionMap(next(ended), next(ended), torch.block_diag(*blocks).numpy())
+            shown = dict(zip(STAND_INS, source.numbers))
+            columns += [shown.get(token, token) for token in (*source.tokens, SPECIALS[EOS])]
+            rows += [shown.get(token, token) for token in (*target, SPECIALS[EOS])]
+        return AttentionMap(columns, rows, torch.block_diag(*blocks).numpy())
 
     def evaluate(
         self, pairs: Sequence[Pair], beam: int = 1, length_penalty: float = 1.0, name: str = ""
@@ -201,19 +217,33 @@ class Translator(Run):
         finally:
             self.model.train(was_training)
 
-    def _search_ids(
-        self, ids: list[list[int]], beam: int, length_penalty: float, scores: bool
+    def _cut(self, cleaned: str) -> Sentence:
+        if not self.config.keep_numbers:
+            return Sentence(self.source.cut(cleaned), [])
+        text, numbers = hide_numbers(cleaned)
+        return Sentence(self.source.cut(text), numbers, len(NUMBER.findall(text)) > len(numbers))
+
+    def _search_all(
+        self, sentences: list[Sentence], beam: int, length_penalty: float, scores: bool
     ) -> list[tuple[list[Hypothesis], bool]]:
         """For each sentence: its hypotheses, and whether the best ran into the length limit."""
+
+        def search(model: Seq2Seq, source: Tensor) -> list[list[Hypothesis]]:
+            if beam == 1 and not scores:
+                return [[Hypothesis(best, 0, 0)] for best in greedy_search(model, source)]
+            return beam_search(model, source, beam, length_penalty)
+
+        ids = [self.source.vocabulary.encode(sentence.tokens) for sentence in sentences]
+        stand_ins = [codec.vocabulary.encode(STAND_INS) for codec in (self.source, self.target)]
         order = sorted(range(len(ids)), key=lambda i: len(ids[i]))
         results = {}
         with self._decoding():
             for rows in group(np.array([len(ids[i]) + 1 for i in order]), 6000 // beam):
                 source = pad([ids[i] for i in order[rows]], self.device)
-                if beam == 1 and not scores:
-                    found = [[Hypothesis(best, 0, 0)] for best in greedy_search(self.model, source)]
+                if self.config.keep_numbers:
+                    found = search_keeping(search, self.model, source, *stand_ins)
                 else:
-                    found = beam_search(self.model, source, beam, length_penalty)
+                    found = search(self.model, source)
                 for i, best_first, limit in zip(order[rows], found, length_limits(source).tolist()):
                     results[i] = (
                         best_first[: None if scores else 1],
@@ -222,7 +252,7 @@ class Translator(Run):
         return [results[i] for i in range(len(ids))]
 
     def _joined(
-        self, line: list[list[str]], found: list[tuple[list[Hypothesis], bool]], beam: int
+        self, line: list[Sentence], found: list[tuple[list[Hypothesis], bool]], beam: int
     ) -> Translation:
         """The best ways to pick one translation for each sentence, scored by their mean."""
         gap = "" if self.target.language in ("zh", "ja") else " "
@@ -235,21 +265,30 @@ class Translator(Run):
             ]
             return sorted(both, key=lambda alternative: -alternative.score)[:beam]
 
+        def written(hypothesis: Hypothesis, numbers: list[str]) -> Alternative:
+            text = restore_numbers(
+                self.target.decode(hypothesis.ids), numbers, self.target.separators
+            )
+            return Alternative(text, hypothesis.log_probability, hypothesis.score / len(line))
+
         each = [
-            [Alternative(self.target.decode(h.ids), h[1], h.score / len(line)) for h in hypotheses]
-            for hypotheses, _ in found
+            [written(hypothesis, sentence.numbers) for hypothesis in hypotheses]
+            for sentence, (hypotheses, _) in zip(line, found)
         ]
         warnings = self._wrong_script(line) + [CUT_SHORT] * any(cut for _, cut in found)
+        warnings += [TOO_MANY_NUMBERS] * any(sentence.more_numbers for sentence in line)
         return Translation(
             reduce(best_together, each) if each else [], self._unknown(line), warnings
         )
 
-    def _unknown(self, line: list[list[str]]) -> list[str]:
+    def _unknown(self, line: list[Sentence]) -> list[str]:
         known = self.source.vocabulary.ids
-        return list(dict.fromkeys(t for sentence in line for t in sentence if t not in known))
+        return list(
+            dict.fromkeys(t for sentence in line for t in sentence.tokens if t not in known)
+        )
 
-    def _wrong_script(self, line: list[list[str]]) -> list[str]:
-        text = "".join(map("".join, line)).replace("▁", "")
+    def _wrong_script(self, line: list[Sentence]) -> list[str]:
+        text = "".join(t for sentence in line for t in sentence.tokens).replace("▁", "")
         if text.isascii() and self._script == "Latin" or not any(map(str.isalpha, text)):
             return []
         if (script := script_name(language_by_script([text]))) == self._script:

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from wordbyword.corpora.corpus import Sentences
-from wordbyword.errors import log
+from wordbyword.errors import WordByWordError, log
+from wordbyword.models.gpt import GPT
 from wordbyword.runs import network
 from wordbyword.runs.folder import claimed, read_folder, write_folder
 from wordbyword.runs.network import LANGUAGE_MODEL
@@ -23,6 +24,7 @@ from wordbyword.training.config import Config
 from wordbyword.training.devices import computing_on
 from wordbyword.training.language_model import as_examples, fit_language_model
 from wordbyword.training.loop import History, mean_loss
+from wordbyword.translation.sampling import chances
 
 _TOKEN = re.compile(r"\w+(?:['.,-]\w+)*|\S")  # as Brown is cut: "don't" and "1,000" are whole
 
@@ -50,15 +52,23 @@ class Writer:
 
     def likeliest(self, prompt: str, most: int = 5) -> dict[str, float]:
         """The tokens that are likeliest to come next, with their probabilities."""
-        best = self._next(self._read(prompt), None)[0].topk(min(most, len(self.vocabulary)))
+        best = (
+            self._next(self._read(prompt), None)[0]
+            .softmax(-1)
+            .topk(min(most, len(self.vocabulary)))
+        )
         return dict(zip(self.vocabulary.decode(best.indices.tolist()), best.values.tolist()))
 
-    def sample(self, prompt: str = "", seed: int = 0, limit: int = 30) -> str:
-        """The prompt's tokens, and up to `limit` more, each drawn given all before it."""
+    def sample(self, prompt: str = "", seed: int = 0, limit: int = 30, **sampling: Any) -> str:
+        """The prompt's tokens, and up to `limit` more, each drawn given all before it.
+
+        `sampling` may hold `temperature`, `top_k` and `top_p`.
+        """
         random, words = torch.Generator().manual_seed(seed), _TOKEN.findall(prompt.lower())
         ids, state = self._read(prompt), None
         for _ in range(limit):
-            probabilities, state = self._next(ids, state)
+            logits, state = self._next(ids, state)
+            probabilities = chances(logits, **sampling)
             ids = torch.multinomial(probabilities, 1, generator=random).tolist()
             if ids == [EOS]:
                 break
@@ -80,13 +90,17 @@ class Writer:
     @torch.inference_mode()
     def _next(self, ids: list[int], state: Any) -> tuple[Tensor, Any]:
         tokens = torch.tensor([ids], device=self.device)
+        if isinstance(self.model, GPT) and self.model.positions is not None:
+            longest = self.model.positions.num_embeddings
+            if len(ids) + (0 if state is None else state.shape[1]) > longest:
+                raise WordByWordError(f"this model has learned only {longest:,} positions")
         logits, state = self.model.eval()(tokens, *[state] * (state is not None))
         logits[0, -1, [PAD, SOS]] = -torch.inf
-        return logits[0, -1].softmax(-1).cpu(), state
+        return logits[0, -1].cpu(), state
 
 
 def train_language_model(text: Text | Sentences, model: Model = "gru", **settings: Any) -> Writer:
-    """Train the course's GRU, or your own class. `settings` are `train`'s, and change `quick`."""
+    """Train the course's "gru" or "gpt", or your own class. `settings` change `quick`."""
     text = text if isinstance(text, Text) else prepare_text(text)
     return Writer(*fit_language_model(text, model, **settings), text.vocabulary, text.name)
 
