@@ -70,15 +70,15 @@ sizes = len(data.source.vocabulary), len(data.target.vocabulary)
 #
 # The dictionary `recipe` holds everything that we are going to change, and starts as lesson 06
 # left it. The function `trained` follows a recipe. In it, `fit` is your training loop of lesson
-# 05 in a faster form. A `loss` of `None` means the usual one, and its other settings turn off
-# things that we have not yet met.
+# 05 in a faster form. `**` hands it a dictionary's entries as keyword arguments. The entry under
+# `loss` gives us the usual loss, by turning off something that we shall meet below.
 
 # %%
 recipe = {
     "model": ClassicDotAttention,
     "optimizer": lambda model: torch.optim.Adam(model.parameters(), lr=0.01),
     "schedule": lambda step, steps: 1 - step / steps,
-    "loss": None,
+    "loss": {"label_smoothing": 0},
 }
 one_epoch = len(data.loader("train", batch_tokens=1000))
 one_epoch = 25 if data.corpus.synthetic else one_epoch  # the phrasebook is learned far sooner
@@ -89,18 +89,8 @@ def trained(epochs, seed=lesson.seed):
     model, steps = recipe["model"](*sizes).to(lesson.torch_device), epochs * one_epoch
     optimizer = recipe["optimizer"](model)
     scheduler = LambdaLR(optimizer, lambda step: recipe["schedule"](step, steps))
-    loss = {"loss": recipe["loss"]} if recipe["loss"] else {"label_smoothing": 0}
-    fit(
-        model,
-        data,
-        optimizer,
-        scheduler,
-        steps=steps,
-        batch_tokens=1000,
-        seed=seed,
-        validations=1,
-        **loss,
-    )
+    settings = {"steps": steps, "batch_tokens": 1000, "seed": seed, "validations": 1}
+    fit(model, data, optimizer, scheduler, **settings, **recipe["loss"])
     return lesson.translator(model, data)
 
 
@@ -174,8 +164,10 @@ climb("schedule", schedule=lambda step, steps: rise_and_fall(step, steps, steps 
 
 
 # %% [markdown]
-# On Tatoeba the interval is well clear of zero, and this change cost nothing: no weights, and no
-# time.
+# This change costs nothing, in weights or in time. Its gain varies a good deal from seed to seed,
+# because a constant rate leaves a model wherever its last few batches happened to throw it. If
+# the interval includes zero, this one run has not shown a gain. We keep every change whatever its
+# verdict, since the course's own model has them all.
 #
 # ## Reading both ways
 #
@@ -309,9 +301,8 @@ climb("residual and normalisation", model=Normalised)
 
 
 # %% [markdown]
-# If that interval includes zero, we have not shown a gain in BLEU, though we have shed a quarter
-# of the weights. Do not give up on the shortcut yet. So far it carries little that is worth
-# having, for the following reason.
+# Any gain here is modest, though we have shed a fifth of the weights. So far the shortcut carries
+# little that is worth having, for the following reason.
 #
 # ## Larger steps for the embeddings
 #
@@ -369,9 +360,10 @@ climb("tied weights", model=Tied)
 
 
 # %% [markdown]
-# Look at the number of parameters as well as the score. A model that does about as well with a
-# quarter fewer weights is the better model. That is the last change to the network. The rest are
-# changes to its training.
+# Do not be surprised if the score goes *down*. We have taken away a quarter of the weights, and
+# made one table do two jobs. That leaves less room to learn the training set by heart, which is a
+# virtue only in a long run, and it makes a smaller file. That is the last change to the network.
+# The rest are changes to its training.
 #
 # ## Label smoothing
 #
@@ -416,7 +408,7 @@ check(smoothed_loss)
 
 # %%
 smoothed_loss = yours(smoothed_loss)
-climb("label smoothing", loss=lambda logits, targets: smoothed_loss(logits, targets, 0.2))
+climb("label smoothing", loss={"loss": lambda z, targets: smoothed_loss(z, targets, 0.2)})
 
 # %% [markdown]
 # ## Weight decay
@@ -430,12 +422,14 @@ climb("label smoothing", loss=lambda logits, targets: smoothed_loss(logits, targ
 #
 # With our 0.01 and 0.2, a weight loses a five-hundredth of itself in a step. One that the data
 # keeps pushing stays large, and one that was set by a few odd sentences fades away. Adam with
-# this line added is called **AdamW**.
+# this line added is called **AdamW**. (From here on we let `fit` do the label smoothing. It
+# computes what your function does, a little faster.)
 
 # %%
 climb(
     "weight decay",
     optimizer=lambda model: torch.optim.AdamW(model.parameters(), lr=0.01, weight_decay=0.2),
+    loss={"label_smoothing": 0.2},
 )
 
 # %% [markdown]
@@ -557,7 +551,7 @@ print("gain:", results["ensemble of two"].gain_over(results["Muon"]))
 
 # %%
 short = {"steps": 5 * one_epoch} if data.corpus.synthetic else {}
-course = lesson.train(data, **short)
+course = lesson.train(data, validations=1, **short)
 record("the course's own: wider, 4.6 epochs", course)
 
 start, *rungs, end = results
@@ -576,20 +570,21 @@ plots.climb(
 # %%
 gains = {name: results[name].gain_over(results[before]) for before, name in zip(rungs, rungs[1:])}
 helped = [name for name, gain in gains.items() if gain.low > 0 and gain.value > abs(luck.value)]
-unproven = [name for name in gains if name not in helped]
+others = [name for name in gains if name not in helped]
 whole = results[end].gain_over(results[start])
 lesson.conclude(
     whole.low > 5,
     f"The whole road is worth {whole} BLEU. Gains were shown for: {', '.join(helped)}. None was "
-    f"shown for: {', '.join(unproven) or 'no rung'}.",
+    f"shown for: {', '.join(others) or 'no rung'}.",
     f"Here the whole road changes BLEU by only {whole}.",
     certain=not data.corpus.synthetic,
 )
 
 # %% [markdown]
 # On Tatoeba, one epoch with all the changes already passes four epochs without them. The largest
-# gains came from the changes that make learning *faster*, and the regularisers showed nothing.
-# Read such a chart with three cautions.
+# gains came from the changes that make learning *faster*, and the three that guard against
+# overfitting, from tied weights to weight decay, gained nothing. Read such a chart with three
+# cautions.
 #
 # - "No gain shown" does not mean "no gain". It means that any effect is too small for this many
 #   sentences and one seed to reveal.
@@ -684,10 +679,7 @@ show_numbers(course)
 
 # %%
 probes = number_probes()
-kept = {
-    name: share_kept(probes, models[name].translate(probes))
-    for name in (start, "ensemble of two", end)
-}
+kept = {name: share_kept(probes, models[name].translate(probes)) for name in (start, end)}
 table(["model", "numbers kept"], [(name, f"{share:.0%}") for name, share in kept.items()])
 lesson.conclude(
     kept[end] >= 0.9 > kept[start],
@@ -696,9 +688,10 @@ lesson.conclude(
 )
 
 # %% [markdown]
-# That test has a blind spot too. It asks whether a number is there, and not whether it is in the
-# right place, and our search sees to it that it is there. Try a sentence with three numbers in
-# it, and read the result.
+# (A warning above the table counts the probes on which a model went round in a loop.) That test
+# has a blind spot too. It asks whether a number is there, and not whether it is in the right
+# place, and our search sees to it that it is there. Try a sentence with three numbers in it, and
+# read the result.
 #
 # ## Recap
 #

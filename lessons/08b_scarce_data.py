@@ -63,7 +63,7 @@ steps = min(steps, 30) if data.corpus.synthetic else steps  # the phrasebook is 
 
 # %%
 shuffled = random.Random(0).sample(data.pairs.train, len(data.pairs.train))
-eighth, quarter = (data.with_training(shuffled[: len(shuffled) // n]) for n in (8, 4))
+eighth = data.with_training(shuffled[: len(shuffled) // 8])
 histories, results = {}, {}
 
 
@@ -82,9 +82,9 @@ plots.training_curves(histories, data.corpus.name)
 # %% [markdown]
 # Learn to read these two shapes, because they are the diagnosis.
 #
-# With **all the pairs**, the validation dots lie on the training line, and both are still falling
-# at the end. The model does as well on new sentences as on old ones, and is simply not good
-# enough at either. It is **underfitting**: it needs more time, or more weights.
+# With **all the pairs**, the validation dots stay close to the training line, and both are still
+# falling at the end. The model does as well on new sentences as on old ones, and is simply not
+# good enough at either. It is **underfitting**: it needs more time, or more weights.
 #
 # With **an eighth**, the training loss goes far lower, and the validation loss stays high. The
 # model has learned its few sentences by heart. It is **overfitting**, and more of the same
@@ -130,10 +130,11 @@ print("BLEU of one seed, over sentences:      ", scarce.interval())
 print("mean BLEU, over sentences and the seeds:", over_seeds(seeds))
 
 # %% [markdown]
-# These three models are the same system. Yet their scores differ, and the interval for the best
-# against the worst may even be clear of zero. It would not be wrong: that run really is the
-# better *run*. It just tells you nothing about the *recipe*, since the bootstrap covers only the
-# choice of sentences.
+# These three models are the same system. Their scores may happen to be close, or they may be a
+# point apart, as lesson 08's two seeds were. The interval for the best against the worst can even
+# be clear of zero. It would not be wrong: that run really would be the better *run*. It would
+# just tell you nothing about the *recipe*, since the bootstrap covers only the choice of
+# sentences.
 #
 # `over_seeds` widens the interval by how much the seeds disagree. A proper comparison trains
 # every system from three seeds or more. We have not the time, so we try each remedy once, against
@@ -165,9 +166,9 @@ judge("two layers, on all the pairs", run("two layers", data, layers=2), [everyt
 
 
 # %% [markdown]
-# On Tatoeba, expect no gain. Underfitting has two causes, and this model's is the other one: it
-# has seen each pair only once or twice, and is short of *time*. Depth pays in a long run, which
-# is why the `best` preset has two layers.
+# On Tatoeba, expect little, for over half as much time again. Underfitting has two causes, and
+# this model's is the other one: it has seen each pair only once or twice, and is short of *time*.
+# Depth pays in a long run, which is why the `best` preset has two layers.
 #
 # ## Dropout
 #
@@ -304,18 +305,18 @@ def back_translated(targets, translate_back):
 check(back_translated)
 
 # %% [markdown]
-# The backward model has to be passable, so for this experiment we allow ourselves a quarter of
-# the pairs. For the plain text we take the targets of the other three quarters, and throw their
-# sources away.
+# The backward model gets only our eighth. For the plain text we take the targets of the other
+# seven eighths, and throw their sources away.
 
 # %%
 back_translated = yours(back_translated)
-real = [(pair.source, pair.target) for pair in quarter.pairs.train]
+real = [(pair.source, pair.target) for pair in eighth.pairs.train]
 plain_text = [pair.target for pair in shuffled[len(real) :]]
 plain_text = plain_text[:500] if data.corpus.synthetic else plain_text
 
 turned = prepare(data.corpus.reverse(), script=lesson.script, subwords=0)
-backward = lesson.train(turned.with_training(pair[::-1] for pair in real), preset=size, steps=steps)
+turned = turned.with_training((target, source) for source, target in real)
+backward = lesson.train(turned, preset=size, steps=steps, batch_tokens=1000)
 made = back_translated(plain_text, backward.translate)
 print(f"{len(real):,} real pairs, and {len(made):,} with a made-up source")
 
@@ -330,18 +331,24 @@ table(
 
 # %% [markdown]
 # The table shows what it makes of three of our own sentences. The English is often wrong, and we
-# are about to train on thousands like it. We put the real pairs in twice, so that they are not
-# swamped. There is more to learn now, so this run gets twice the steps, and therefore *so must
-# its baseline*.
+# are about to train on thousands like it. (A warning above may count a few on which the backward
+# model went round in a loop.)
+#
+# So we train in two stages. First comes the mixture of real and made-up pairs. Then `init=`
+# carries that model on for a short while on the real pairs alone, so that the last English it
+# sees is real. There is more to learn now, so the two stages together get twice our usual steps,
+# and therefore *so must their baseline*.
 
 # %%
-baseline = run("a quarter", quarter, steps=2 * steps)
-mixed = data.with_training(2 * real + made)
-judge("back-translation, on a quarter", run("back-translation", mixed, steps=2 * steps), [baseline])
+baseline = run("an eighth, for twice the steps", eighth, steps=2 * steps)
+first = lesson.train(data.with_training(real + made), preset=size, steps=8 * steps // 5)
+finished = run("back-translation", eighth, init=first, steps=2 * steps // 5)
+judge("back-translation, on an eighth", finished, [baseline])
 
 # %% [markdown]
-# One thing flatters this result. Our plain text came from the same collection as the validation
-# set, so it is just the right kind of Chinese. With text from elsewhere, expect less.
+# On Tatoeba this is the largest gain of any remedy, and it took no new translations. One thing
+# flatters it. Our plain text came from the same collection as the validation set, so it is just
+# the right kind of Chinese. With text from elsewhere, expect less.
 #
 # ## The verdicts
 
@@ -371,10 +378,11 @@ lesson.conclude(
 # Each line is an interval, and one that crosses zero is grey. The table applies our stricter
 # rule, under which a gain must also beat the luck of the seeds.
 #
-# Several famous remedies have shown nothing here. That is a result, and worth reporting as one:
-# not "dropout does not work", but "at this size, on this data, we could not show a gain in BLEU".
-# The opposite mistake is as easy to make. Try twenty useless changes, and one will probably clear
-# a 95% interval. So confirm a winner with new seeds, and then once on the test set.
+# On Tatoeba, several famous remedies lean the right way and yet cannot be told from zero. That is
+# a result, and worth reporting as one: not "dropout does not work", but "at this size, on this
+# data, we could not show a gain in BLEU". The opposite mistake is as easy to make. Try twenty
+# useless changes, and one will probably clear a 95% interval. So confirm a winner with new seeds,
+# and then once on the test set.
 #
 # ## Recap
 #

@@ -24,7 +24,7 @@
 #   model.
 #
 # You need lessons [03](03_recurrent_networks.ipynb) and [09](09_transformer.ipynb). The lesson
-# runs in under five minutes. Its last part downloads distilgpt2 (354 MB), and is passed over if
+# runs in under four minutes. Its last part downloads distilgpt2 (354 MB), and is passed over if
 # that cannot be had.
 
 # %% tags=["settings"]
@@ -50,7 +50,7 @@ from wordbyword.models.counts import count_bigrams, kneser_ney, perplexity
 from wordbyword.models.gpt import PromptedGPT, SelfAttention
 from wordbyword.pretrained.gpt2 import load_gpt2
 from wordbyword.pretrained.hub import DISTILGPT2
-from wordbyword.special_tokens import EOS, SOS
+from wordbyword.special_tokens import EOS, SOS, UNK
 from wordbyword.teaching import check, diagrams, hint, plots, show_source, solution, table, yours
 from wordbyword.text.batches import pad, shift
 from wordbyword.text.monolingual import bigrams, prepare_text
@@ -169,9 +169,9 @@ check(GPT)
 
 # %%
 GPT = yours(GPT)
-steps = 60 if english.synthetic else 350
-run = {"steps": steps, "seed": lesson.seed, "device": lesson.device, "validations": 1}
-writer = wordbyword.train_language_model(text, GPT, **run)
+steps = 60 if english.synthetic else 400
+run = {"steps": steps, "batch_tokens": 1400, "seed": lesson.seed, "device": lesson.device}
+writer = wordbyword.train_language_model(text, GPT, positions="learned", **run)
 print(writer)
 
 counted = kneser_ney(count_bigrams(*bigrams(text.train), len(text.vocabulary)))
@@ -182,8 +182,8 @@ scores = {
 table(["model", "validation perplexity"], scores.items())
 
 # %% [markdown]
-# Lower is better. On Brown, this short run has seen less than half of the text, and is already
-# past the counts. It is behind lesson 03's GRU, which trained for several times as long.
+# Lower is better. On Brown, this short run has seen about half of the text, and is already past
+# the counts. It is behind lesson 03's GRU, which trained for longer.
 #
 # ## Choosing the next token
 #
@@ -247,20 +247,22 @@ check(keep_top_p)
 
 # %% [markdown]
 # `generate` is your greedy decoder of lesson 05, with a random draw in place of `argmax`.
-# `torch.multinomial` does the drawing.
+# `torch.multinomial` does the drawing. On Brown we shall forbid `<unk>`, which stands for all the
+# rare words at once, and so is very often the likeliest token.
 
 # %%
 keep_top_k, keep_top_p = yours(keep_top_k, keep_top_p)
 
 
 @torch.no_grad()
-def generate(model, prompt, length, temperature=1.0, k=None, p=None, seed=0):
-    """`length` more ids after a list of ids."""
+def generate(model, prompt, length, temperature=1.0, k=None, p=None, seed=0, never=()):
+    """`length` more ids after a list of ids. Those in `never` are not written."""
     random = torch.Generator().manual_seed(seed)
     written, new, state = [], prompt, None
     for _ in range(length):
         logits, state = model(torch.tensor([new], device=lesson.torch_device), state)
         logits = logits[0, -1].cpu() / temperature
+        logits[list(never)] = -torch.inf
         logits = keep_top_k(logits, k) if k else logits
         logits = keep_top_p(logits, p) if p else logits
         new = torch.multinomial(logits.softmax(dim=0), 1, generator=random).tolist()
@@ -281,7 +283,7 @@ ways = {
 
 def sentence(seed, **way):
     prompt = text.vocabulary.encode(["she", "was"])
-    ids = [*generate(writer.model, [SOS, *prompt], 16, seed=seed, **way), EOS]
+    ids = [*generate(writer.model, [SOS, *prompt], 16, seed=seed, never=[UNK], **way), EOS]
     return " ".join(text.vocabulary.decode(prompt + ids[: ids.index(EOS)]))
 
 
@@ -292,11 +294,10 @@ table(
 
 
 # %% [markdown]
-# Greedy decoding writes the same thing both times. On Brown it is full of `<unk>`, which stands
-# for all the rare words at once and so is very often the likeliest token. At a temperature of 2
-# the words are varied and the grammar has gone. The other rows lie between. None of them makes
-# much sense, because sampling cannot put in what the model has not learned. We shall try them
-# again on a model that has learned far more.
+# Greedy decoding writes the same thing both times, out of the commonest words. At a temperature
+# of 2 the words are varied and the grammar has gone. The other rows lie between. None of them
+# makes much sense, because sampling cannot put in what the model has not learned. We shall try
+# them again on a model that has learned far more.
 #
 # ## Rotary positions
 #
@@ -383,7 +384,7 @@ table(
     ["positions", "perplexity from position 0", "from 500"], [(n, *two) for n, two in found.items()]
 )
 lesson.conclude(
-    found["learned"][1] > found["learned"][0]
+    found["learned"][1] > 1.02 * found["learned"][0]
     and abs(found["rotary"][1] / found["rotary"][0] - 1) < 0.01,
     "Moving the sentences hurts the learned positions, and leaves the rotary ones unchanged.",
     "Here moving the sentences does not tell the two kinds apart.",

@@ -34,7 +34,7 @@ lesson = Lesson(
     preset="quick",
     device="auto",
 )
-steps = 140  # of each run
+steps = 140  # of each run; those on all the pairs get twice as many
 
 # %%
 import random
@@ -152,10 +152,10 @@ shuffled = random.Random(0).sample(data.pairs.train, len(data.pairs.train))
 sizes = [size for size in (500, 2500) if size < len(shuffled)] + [len(shuffled)]
 models, results = {}, {}
 for size in sizes:
-    part = data.with_training(shuffled[:size])
+    part, length = data.with_training(shuffled[:size]), steps if size < sizes[-1] else 2 * steps
     for name, start in starts.items():
         if name != "fine-tuned" or size < sizes[-1]:
-            models[name, size] = lesson.train(part, steps=steps, validations=1, **start)
+            models[name, size] = lesson.train(part, steps=length, validations=1, **start)
             results[name, size] = models[name, size].evaluate(data.pairs.validation)
 
 # %%
@@ -182,7 +182,15 @@ if has_encoder:
     )
 
 # %% [markdown]
-# READING-OF-GAINS
+# Each line of the plot compares two models that had the same pairs and the same steps. On
+# Tatoeba, the gain is small with 500 pairs, and is two or three points with more. That is about
+# what back-translation gave in lesson 08b, and more than that lesson's own pre-training did.
+# Fine-tuning adds little to freezing here, for three or four times the seconds, so try freezing
+# first.
+#
+# These are single runs, so allow a point or so for the seed. And the comparison is equal in
+# steps, and in nothing else: the pretrained model is slower and far larger, and somebody else
+# paid for its reading. (Most of its parameters are two tables with a row for every piece.)
 #
 # ### Words that it has never been taught
 #
@@ -193,11 +201,11 @@ if has_encoder:
 # %%
 unusual = [
     "My father is a physician.",
-    "He purchased an automobile.",
-    "She adores felines.",
-    "This novel is tedious.",
-    "I am famished.",
-    "The infant is slumbering.",
+    "He purchased a car.",
+    "That house is enormous.",
+    "I love my hound.",
+    "She is my spouse.",
+    "The task is arduous.",
 ]
 plain, language = models["from nothing", sizes[-1]], data.target.language
 compared = {name: model for (name, size), model in models.items() if size == sizes[-1]}
@@ -211,7 +219,20 @@ table(
 )
 
 # %% [markdown]
-# READING-OF-UNK
+# Go by the glosses. The plain model can only guess, or leave a hole. The pretrained one often
+# finds a plainer word that means the same, such as "doctor" for "physician". It also fails, as in
+# the last two rows. But we chose these sentences after seeing what such models do, and you know
+# what six examples are worth. So here are *all* the validation sentences that have an unknown
+# word.
+
+# %%
+rows = [i for i, pair in enumerate(data.pairs.validation) if plain.unknown_words(pair.source)]
+for name in compared if rows else ():
+    print(f"{name}: {results[name, sizes[-1]].subset(rows)}")
+
+# %% [markdown]
+# Both scores are far below those in the table of all the sentences, and the pretrained model has
+# the better one. A head start softens the problem of rare words, and does not solve it.
 #
 # Such a run is saved with its encoder inside it, and is loaded and used like any other. From a
 # terminal it is `wordbyword train --encoder minilm --out RUN`.
@@ -290,9 +311,10 @@ lesson.conclude(
 
 
 # %% [markdown]
-# Compare the last two rows. Replay gives back most of the old score, and costs little of the new.
-# Whenever you adapt a model, score it on what it could do before, because the new domain's score
-# will never show you the loss.
+# Compare the last two rows. Replay gives back most of the old score. In so short a run it also
+# costs some of the new, since half of every batch now goes on old pairs. Whenever you adapt a
+# model, score it on what it could do before, because the new domain's score will never show you
+# the loss.
 #
 # ## Scoring by meaning
 #
@@ -346,7 +368,10 @@ print("reference:", truth)
 table(["", "translation", "BLEU", "chrF", "similarity"], rows)
 
 # %% [markdown]
-# READING-OF-METRIC
+# BLEU and chrF put the opposite meaning first, and the right translation nearly last. The learned
+# score does better there: it ranks the right one above the opposite. But it gives almost full
+# marks to the sentence in which Tom and Mary have changed places, and it prefers a car for a hat
+# to the right translation. Its scale is its own, too, so 70 does not mean "70% right".
 #
 # Now for real translations. Each dot is one validation sentence, as our best model translated it.
 
@@ -360,10 +385,11 @@ if has_metric:
     print(f"{sample}, and a mean similarity of {by_meaning.mean():.1f}")
 
 # %% [markdown]
-# The two agree at the top right, where the translation equals the reference. Elsewhere the cloud
-# is tall: sentences with the same low chrF run from nonsense, at the bottom, to a good
-# translation in other words, at the top. Run the next cell to read those on which the two scores'
-# rankings disagree most, and decide for yourself which was right.
+# The dot in the top right corner is all the translations that equal their references. The bottom
+# right is empty, so a high chrF nearly always means a fair similarity. But on the left the cloud
+# is tall: at one and the same low chrF, the similarity runs from nothing to nearly 100. Run the
+# next cell to read those on which the two scores' rankings disagree most, and decide for yourself
+# which was right.
 
 # %% tags=["corpus-rows"]
 if has_metric:

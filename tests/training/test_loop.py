@@ -89,7 +89,7 @@ def test_each_epoch_has_its_own_order_and_the_seed_decides_it(data, tiny):
 
     batches = Batches(data.train, 5000)
     settings = tiny | {"batch_tokens": 5000, "steps": 2 * len(batches), "width": 4}
-    wordbyword.train(data, loss=watching, seed=3, **settings)
+    wordbyword.train(data, loss=watching, seed=3, keep_numbers=False, **settings)
     assert met == [batch.target_out.tolist() for n in (0, 1) for batch in batches.epoch(3, n)]
 
 

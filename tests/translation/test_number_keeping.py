@@ -51,7 +51,7 @@ def test_too_many_numbers_are_reported(translator, caplog):
 def test_a_run_from_before_the_stand_ins_goes_on_without_them(root, tiny):
     inputs = root / "tests/inputs/version-1"
     data = wordbyword.prepare(wordbyword.load_pairs(inputs / "pairs.tsv"))
-    options = {"init": inputs / "dot", "steps": 1, "device": "cpu"}
+    options = {"init": inputs / "unfinished", "steps": 1, "device": "cpu"}
     assert not wordbyword.train(data, **options).config.keep_numbers
     with pytest.raises(wordbyword.WordByWordError, match="needs stand-ins"):
         wordbyword.train(data, keep_numbers=True, **options)

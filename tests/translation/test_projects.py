@@ -109,14 +109,14 @@ def test_two_equal_systems_are_seldom_told_apart():
     assert sum(not low <= 0 <= high for _, low, high in intervals) <= 10
 
 
-def test_compare_refuses_what_would_mislead():
-    with pytest.raises(WordByWordError, match="its own seed"):
-        wordbyword.compare({"a": [system(5), system(5)]})
+def test_compare_claims_no_more_than_it_has():
+    table = wordbyword.compare({"a": [system(5), system(9)], "b": [system(5), system(5)]})
+    assert [row[-1] for row in table.rows] == ["sentences and seeds", "sentences only"]
     with pytest.raises(WordByWordError, match="same test sentences"):
         wordbyword.compare({"a": system(5), "b": system(5).subset(range(100))})
 
 
-TEXTS = ["=1+1", " -2", "@x;=3", "a|b", "<b>*c*</b> [d](e)", r"$x^2$ \input{f} 5% & #_~", "两\n行"]
+TEXTS = ["=1+1", " -2", "@x;=3", "a|b", "<b>*c*</b> [d](e)", r"$x^2$ \input{f} 5%&#_~", "两\n行"]
 
 
 def test_text_stays_text_in_csv():
@@ -136,7 +136,7 @@ def test_text_stays_text_in_markdown():
 def test_text_stays_text_in_latex(tmp_path):
     Table(["a", "b"], [(TEXTS[5], 1.25), ("[1] <x>", 2)]).save(tmp_path / "t.tex")
     assert (tmp_path / "t.tex").read_text("utf-8").splitlines()[4:6] == [
-        r"\$x\textasciicircum{}2\$ \textbackslash{}input\{f\} 5\% \& \#\_\textasciitilde{} & 1.2 \\",
+        r"\$x\textasciicircum{}2\$ \textbackslash{}input\{f\} 5\%\&\#\_\textasciitilde{} & 1.2 \\",
         r"{[}1{]} \textless{}x\textgreater{} & 2 \\",
     ]
     with pytest.raises(WordByWordError, match="must end in"):

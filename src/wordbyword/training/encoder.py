@@ -1,5 +1,6 @@
 """`encoder="minilm"`: a pretrained encoder in the place of a translator's source embedding."""
 
+import re
 from dataclasses import replace
 
 from torch import Tensor, nn
@@ -24,9 +25,13 @@ _BORROWED = dict(
 
 def in_word_pieces(data: Dataset) -> Dataset:
     """The data set with its sources in the encoder's own tokens."""
-    if data.source.language not in ("en", "und-Latn"):
-        raise WordByWordError(f"the encoder minilm reads English, not {data.source.language}")
     vocabulary = Vocabulary([*_BORROWED, *pieces_of(fetch(MINILM))[len(_BORROWED) :]])
+    sample = data.pairs.train[:: len(data.pairs.train) // 200 + 1]
+    words = [word for pair in sample for word in re.findall(r"[^\W\d]+", pair.source.lower())]
+    if sum(word in vocabulary for word in words) < 0.7 * len(words):
+        raise WordByWordError(
+            f"minilm reads English, which the sources of {data.corpus.name} are not"
+        )
     source = replace(data.source, subwords=None, word_pieces=True, vocabulary=vocabulary)
     return data.read_by(source, data.target, data.settings)
 

@@ -114,6 +114,7 @@ def fit(
                 save(history, capture(model, optimizer, scaler))
             if stopping:
                 break
+    accelerate(model, config.fast)  # again, so that the twins drop what they have remembered
     model.eval().zero_grad()
     if interrupted.is_set():
         raise Stopped(f"Interrupted after {history!r}.")

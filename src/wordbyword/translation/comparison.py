@@ -37,10 +37,8 @@ def compare(systems: Mapping[str, Sequence[Evaluation] | Evaluation]) -> Table:
     rows: list[list[Cell]] = []
     for name, runs in seeds.items():
         scores, chrf = [run.bleu for run in runs], float(np.mean([run.chrf for run in runs]))
-        if len({tuple(run.hypotheses) for run in runs}) == 1 < len(runs) and min(scores) < 99.9:
-            raise WordByWordError(f"the runs of {name} are all the same: give each its own seed")
         gain = over_seeds(runs, baseline) if rows else ""
-        covers = "sentences and seeds" if min(len(runs), len(baseline)) > 1 else "sentences only"
+        covers = "sentences and seeds" if _vary(runs) and _vary(baseline) else "sentences only"
         rows.append(
             [name, len(runs), over_seeds(runs), min(scores), max(scores), chrf, gain, covers]
         )
@@ -75,6 +73,11 @@ def differences(first: Evaluation, second: Evaluation, most: int = 20) -> Table:
         if first.hypotheses[i] != second.hypotheses[i]
     ]
     return Table(["line", "source", "reference", "first", "second", "second's gain in chrF"], rows)
+
+
+def _vary(runs: Sequence[Evaluation]) -> bool:
+    """One run given three times says nothing about seeds."""
+    return len({tuple(run.hypotheses) for run in runs}) > 1
 
 
 def _lowest(values: list[float], most: int) -> list[int]:
