@@ -102,6 +102,14 @@ def layer_table(results):
         yield name, *(f"{run[key]:.1f}" for key in ("loop_seconds", "bleu_1") for run in runs)
 
 
+def numbers_table(results):
+    yield "Preset", "BLEU without", "With", "Gain", "Kept without", "First search", "Kept"
+    for preset, found in results["numbers"].items():
+        scores = (", ".join(f"{score:.1f}" for score in seeds) for seeds in found["bleu"])
+        gain = "{:.1f} [{:.1f}, {:.1f}]".format(*found["gain"])
+        yield [preset, *scores, gain, *(f"{share:.0%}" for share in found["kept"])]
+
+
 def sharing_table(results):
     yield "Work", "Alone, s", "Two at once, s", "Ratio"
     for name, (alone, two) in results["sharing"].items():

@@ -13,6 +13,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
+from unittest import mock
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -26,9 +27,12 @@ from wordbyword.corpora.download import cache_folder
 from wordbyword.models.bigram import initial_weights, learned_log_probabilities
 from wordbyword.models.counts import add_k, count_bigrams, kneser_ney, perplexity
 from wordbyword.resources import shipped
+from wordbyword.teaching.number_probes import number_probes
 from wordbyword.teaching.plots import attention_map
 from wordbyword.text.monolingual import bigrams, prepare_text
+from wordbyword.text.numbers import share_kept
 from wordbyword.training.bigram import one_thread, sgd_epoch, train_on_counts
+from wordbyword.translation.comparison import over_seeds
 
 WORK = Path(__file__).resolve().parent.parent / ".benchmarks"
 COMMAND = [sys.executable, "-m", "wordbyword"]
@@ -214,6 +218,27 @@ def layer():
     }
 
 
+def numbers():
+    """Each preset with stand-ins and without, from three seeds, on the validation set."""
+    probes, results = number_probes(), {}
+    for preset in ("quick", "lesson"):
+        scored, kept = {}, {}
+        for keep in (False, True):
+            options = {"preset": preset, "keep_numbers": keep, "device": "cpu", "progress": False}
+            runs = [wordbyword.train(tatoeba(), seed=seed, **options) for seed in range(3)]
+            scored[keep] = [one.evaluate(tatoeba().pairs.validation) for one in runs]
+            kept[keep] = [share_kept(probes, one.translate(probes)) for one in runs]
+        with mock.patch("wordbyword.translation.insisting.NUDGES", ()):
+            unaided = [share_kept(probes, one.translate(probes)) for one in runs]
+        results[preset] = {
+            "bleu": [[one.bleu for one in scored[keep]] for keep in (False, True)],
+            "gain": over_seeds(scored[True], scored[False]),
+            "kept": list(map(statistics.mean, (kept[False], unaided, kept[True]))),
+        }
+        print(preset, results[preset], flush=True)
+    return results
+
+
 def sharing():
     """One alone, and two at once until both have ended. Each is the median of three."""
     script = (
@@ -282,6 +307,7 @@ USUAL = [
     scale,
     precision,
     layer,
+    numbers,
     sharing,
     languages,
     best,

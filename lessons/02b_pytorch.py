@@ -382,7 +382,7 @@ for epoch in range(2):
 # than the rest.
 #
 # There is one more habit to form. Some layers behave differently in training and in use: lesson
-# 08's dropout, for one, adds noise in training only. `model.train()` and `model.eval()` switch a
+# 08b's dropout, for one, adds noise in training only. `model.train()` and `model.eval()` switch a
 # model between those two modes. They train and evaluate nothing themselves, and our present model
 # behaves the same in both. Call them all the same, so that your loops are right for any model.
 #

@@ -62,7 +62,7 @@ sizes = len(data.source.vocabulary), len(data.target.vocabulary)
 # %% [markdown]
 # ## The rules
 #
-# 1. **One change at a time.** Each model is the one before it with one thing altered. It sees the
+# 1. **One change at a time.** Each model is the one before it with one idea added. It sees the
 #    same batches, in the same order, for the same number of steps. We call each such model a
 #    **rung**.
 # 2. **Validation only.** We are making choices, so the test set stays shut.
@@ -70,8 +70,9 @@ sizes = len(data.source.vocabulary), len(data.target.vocabulary)
 #
 # The dictionary `recipe` holds everything that we are going to change, and starts as lesson 06
 # left it. The function `trained` follows a recipe. In it, `fit` is your training loop of lesson
-# 05 in a faster form. `**` hands it a dictionary's entries as keyword arguments. The entry under
-# `loss` gives us the usual loss, by turning off something that we shall meet below.
+# 05 in a faster form. `**` hands it a dictionary's entries as keyword arguments. The recipe's
+# `loss` is such a dictionary. `fit` would use label smoothing unless told otherwise, so we turn
+# it off until we have met it.
 
 # %%
 recipe = {
@@ -214,8 +215,13 @@ reverse_sentences = yours(reverse_sentences)
 # it at its own last step, so for that, join the first row and the *second*, and take
 # `last_states(states, lengths)`.
 #
-# Both GRUs use the one `self.source_embedding`. `put_back` is written for you: it reverses the
-# positions' numbers with your function, and picks out the states in that order.
+# Both GRUs use the one `self.source_embedding`. `self.backwards` reads
+# `reverse_sentences(source)`.
+#
+# `put_back` is written for you. `cumsum` makes running totals, so a mask of (1, 1, 1, 0) gives
+# the numbers (1, 2, 3, 0). They start from 1 because your function takes 0 for padding. It turns
+# them into (3, 2, 1, 0), and taking 1 away leaves the positions from which to pick the states: 2,
+# 1 and 0. What is picked for the padding does not matter.
 
 
 # %% tags=["exercise"]
@@ -272,7 +278,9 @@ with torch.no_grad():
 # The second vector was ten times the first, and they come out the same. We put this in front of
 # the output layer. Our features are the decoder's state and the context side by side, $2D$
 # numbers in all. A new linear layer, `mix`, first brings them down to $D$, which also halves the
-# output layer, the largest in the model.
+# output layer, the largest in the model. That layer loses its bias, since the LayerNorm's shift
+# can do much the same job. So this rung is really a small bundle of changes, and its gain belongs
+# to the bundle.
 #
 # ### Exercise: add and normalise
 
@@ -308,12 +316,12 @@ climb("residual and normalisation", model=Normalised)
 #
 # `nn.Embedding` starts with random numbers of about size 1. Adam moves a weight by about the
 # learning rate, 0.01, in a step, and a word's vector gets a gradient only when that word is in
-# the batch. A word that occurs in ten batches therefore ends up nearly where it began, and most
-# words are rarer than that. After a short training, *the table is still mostly noise*.
+# the batch. In ten such batches it moves by a tenth or two, so it ends up nearly where it began,
+# and most words are rarer than that. After a short training, *the table is still mostly noise*.
 #
-# The cure is to store small numbers, and multiply them by $\sqrt{D}$ on the way out. The layers
-# above see vectors of much the same size as before. But with $D = 128$, a step of 0.01 in the
-# table is now a step of 0.11 in what they see.
+# The cure is to store small numbers, and multiply them by $\sqrt{D}$ on the way out. With
+# $D = 128$, a step of 0.01 in the table is then a step of 0.11 in what the layers above see. We
+# also start with half as much noise: numbers of about size 0.5, once they are multiplied.
 
 
 # %%
@@ -382,8 +390,8 @@ climb("tied weights", model=Tied)
 #
 # ### Exercise: the smoothed loss
 #
-# Start from `logits.log_softmax(dim=-1)`. You can pick out the true tokens' entries as in lesson
-# 02b, or get the first term from your `masked_loss` of lesson 05.
+# Start from `logits.log_softmax(dim=-1)`. Indexing by the mask `targets != PAD` keeps the real
+# positions, as in lesson 05. Remember to leave the padding out of *both* terms.
 
 
 # %% tags=["exercise"]
@@ -443,9 +451,13 @@ climb(
 # gradient, and a matrix has a structure that no single entry shows.
 #
 # Any matrix can be written as a sum of simple **patterns**, each of which is one column times one
-# row, like a times table. The **singular value decomposition**, or SVD, finds them. It gives the
-# columns, `left`, and the rows, `right`, all of length 1, and a **strength** for each pattern.
-# (The books call those the singular values.)
+# row, like a times table. The **singular value decomposition**, or SVD, finds them. It gives a
+# matrix `left` of the columns, a matrix `right` of the rows, and a **strength** for each pattern.
+# (The books call those the singular values.) Every such column and row has a norm of 1, so a
+# pattern's size is all in its strength.
+#
+# To put the matrix together again, `left * strengths` scales each column by its strength. Then
+# `@ right` multiplies each column by its row, and adds up the results.
 
 # %%
 example = torch.tensor([[3.0, 3.0], [0.1, -0.1]])
@@ -473,9 +485,10 @@ def equalised(gradient):
 check(equalised)
 
 # %% [markdown]
-# Here is a real gradient, that of our latest model's `mix` layer on one batch. An SVD at every
-# step would be slow, so Muon uses a few matrix products that do roughly the same, in the function
-# `orthogonalise`.
+# Here is a real gradient, that of our latest model's `mix` layer on one batch.
+# (`torch.autograd.grad` is `backward` for one chosen weight, and `svdvals` gives the strengths
+# alone.) An SVD at every step would be slow, so Muon uses a few matrix products that do roughly
+# the same, in the function `orthogonalise`.
 
 # %%
 equalised = yours(equalised)
@@ -487,7 +500,7 @@ versions = {
     "Muon's shortcut": orthogonalise(gradient),
     "equalised": equalised(gradient),
 }
-strengths = {name: torch.linalg.svdvals(matrix)[:-1] for name, matrix in versions.items()}
+strengths = {name: torch.linalg.svdvals(matrix) for name, matrix in versions.items()}
 plots.lines(
     {name: (range(1, len(s) + 1), s / s[0]) for name, s in strengths.items()},
     xlabel="pattern, strongest first",
@@ -524,7 +537,8 @@ climb("Muon", optimizer=lambda model: Muon(parameter_groups(model), lr=0.035, we
 
 # %%
 twin = trained(epochs, seed=lesson.seed + 1)
-luck = twin.evaluate(data.pairs.validation).gain_over(results["Muon"])
+members = [results["Muon"], twin.evaluate(data.pairs.validation)]
+luck = members[1].gain_over(members[0])
 print("another seed:", luck)
 
 # %% [markdown]
@@ -537,11 +551,13 @@ print("another seed:", luck)
 
 # %%
 record("ensemble of two", lesson.translator(Ensemble([models["Muon"].model, twin.model]), data))
-print("gain:", results["ensemble of two"].gain_over(results["Muon"]))
+over_both = results["ensemble of two"].gain_over(max(members, key=lambda result: result.bleu))
+print("gain over the better member:", over_both)
 
 # %% [markdown]
-# This gain, unlike the others, is paid for: it takes twice the training, and twice the time to
-# translate.
+# Its fair baseline is the better of its members, since having trained both we could just keep
+# that one. And this gain, unlike the others, is paid for: it takes twice the training, and twice
+# the time to translate.
 #
 # ## The whole climb
 #
@@ -566,16 +582,24 @@ plots.climb(
 # the bottom. Between them are the short runs. The tip of each bar is the change from the bar
 # above: blue for a gain whose interval is clear of zero, orange for such a loss, and dark grey
 # where the interval includes zero.
+#
+# For the verdicts we are stricter than the chart. An effect must also be larger than the gap
+# between our two seeds, and the ensemble must beat its better member.
 
 # %%
 gains = {name: results[name].gain_over(results[before]) for before, name in zip(rungs, rungs[1:])}
-helped = [name for name, gain in gains.items() if gain.low > 0 and gain.value > abs(luck.value)]
-others = [name for name in gains if name not in helped]
+gains["ensemble of two"] = over_both
+clear = {name: gain for name, gain in gains.items() if abs(gain.value) > abs(luck.value)}
+helped = [name for name, gain in clear.items() if gain.low > 0]
+hurt = [name for name, gain in clear.items() if gain.high < 0]
+unclear = [name for name in gains if name not in helped + hurt]
+verdicts = {"helps": helped, "hurts": hurt, "no effect shown": unclear}
+table(["verdict", "changes"], [(verdict, ", ".join(names)) for verdict, names in verdicts.items()])
+
 whole = results[end].gain_over(results[start])
 lesson.conclude(
     whole.low > 5,
-    f"The whole road is worth {whole} BLEU. Gains were shown for: {', '.join(helped)}. None was "
-    f"shown for: {', '.join(others) or 'no rung'}.",
+    f"The whole road is worth {whole} BLEU.",
     f"Here the whole road changes BLEU by only {whole}.",
     certain=not data.corpus.synthetic,
 )
@@ -583,16 +607,17 @@ lesson.conclude(
 # %% [markdown]
 # On Tatoeba, one epoch with all the changes already passes four epochs without them. The largest
 # gains came from the changes that make learning *faster*, and the three that guard against
-# overfitting, from tied weights to weight decay, gained nothing. Read such a chart with three
-# cautions.
+# overfitting, from tied weights to weight decay, gave nothing or did harm. Read such a chart with
+# three cautions.
 #
-# - "No gain shown" does not mean "no gain". It means that any effect is too small for this many
-#   sentences and one seed to reveal.
-# - Each verdict holds *at this budget*. A change that speeds up learning matters less in a long
-#   run, and a regulariser matters more. Set `epochs = 4` in the first cell, and see which
-#   verdicts change.
-# - Each also holds *in this order*. The residual connection passes on the embeddings, so part of
-#   the gain that we credited to scaling them may be its doing.
+# - "No effect shown" does not mean "no effect". It means that any effect is too small for this
+#   many sentences and one seed to reveal.
+# - Each verdict holds *at this budget*. We should expect a change that speeds up learning to
+#   matter less in a long run, and a regulariser to matter more. Set `epochs = 4` in the first
+#   cell, and see which verdicts change.
+# - Each also holds *in this order*. Changes can need each other: better embeddings are worth more
+#   if a residual connection carries them to the decoder. Whichever of the two comes second gets
+#   the credit for that.
 #
 # ## A fault that BLEU hides
 #
@@ -644,8 +669,8 @@ print(Evaluation(data.corpus.name, data.target.language, sources, spoiled, refer
 # ### Exercise: stand-ins
 #
 # The regular expression `\d+(?:[.,]\d+)*` matches digits, with any further groups of digits after
-# a comma or a point. If you give `re.split` a pattern in brackets, it keeps what it splits at:
-# `re.split(r"(\d+)", "a 12 b")` is `["a ", "12", " b"]`.
+# a comma or a point. If you put one more pair of round brackets round a whole pattern, `re.split`
+# keeps what it splits at: `re.split(r"(\d+)", "a 12 b")` is `["a ", "12", " b"]`.
 
 
 # %% tags=["exercise"]
@@ -696,9 +721,9 @@ lesson.conclude(
 # ## Recap
 #
 # - Change one thing, hold the steps equal, and put an interval on the difference.
-# - In a short run, what helps most is whatever makes learning faster: a schedule, embeddings that
-#   can move, and a better optimiser. Regularisers need a long run to show their worth.
-# - An ensemble trades computing for a dependable gain.
+# - In a short run, what helps most is whatever makes learning faster, such as embeddings that can
+#   move and a better optimiser. A short run cannot show what a regulariser is worth.
+# - An ensemble trades computing for a small gain.
 # - A score measures only what its test set is full of. Write tests for the things that you care
 #   about.
 #

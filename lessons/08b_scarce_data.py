@@ -47,7 +47,7 @@ from wordbyword.teaching import annotated, check, hint, plots, solution, table, 
 from wordbyword.training.vectors import file_vectors, language_model_vectors, minilm_vectors
 from wordbyword.translation.comparison import over_seeds
 
-data = lesson.data(subwords=0)
+data = lesson.data(subwords=0)  # whole words, so that each can have a word vector
 steps = min(steps, 30) if data.corpus.synthetic else steps  # the phrasebook is learned sooner
 
 # %% [markdown]
@@ -105,7 +105,7 @@ plots.training_curves(histories, data.corpus.name)
 
 # %% tags=["exercise"]
 def paired_differences(a, b, draws):
-    """a and b hold each sentence's mark, and each row of draws holds one resample's indices.
+    """NumPy arrays a and b hold each sentence's mark. A row of draws has one resample's indices.
 
     Return b's mean minus a's mean, for each resample.
     """
@@ -136,10 +136,12 @@ print("mean BLEU, over sentences and the seeds:", over_seeds(seeds))
 # just tell you nothing about the *recipe*, since the bootstrap covers only the choice of
 # sentences.
 #
-# `over_seeds` widens the interval by how much the seeds disagree. A proper comparison trains
-# every system from three seeds or more. We have not the time, so we try each remedy once, against
-# the mean of these three, and believe a gain only if it is also larger than the gap between our
-# best seed and our worst.
+# `over_seeds` gives an interval for the *mean* of several runs, and adds to it however much the
+# seeds disagree. Where they agree closely, it is about as wide as one run's. A proper comparison
+# trains every system from three seeds or more. We have not the time, so we try each remedy once.
+# Where these three runs are its baseline, we compare it with their mean. And we believe a gain
+# only if it is also larger than the gap between our best seed and our worst. Three seeds can
+# agree by luck too, so that is the least that we should ask.
 
 # %%
 luck = max(result.bleu for result in seeds) - min(result.bleu for result in seeds)
@@ -155,8 +157,9 @@ def judge(name, result, baseline):
 # ## More layers
 #
 # **The disease: a model too small for its data.** A second layer reads the first one's outputs as
-# its inputs, in both the encoder and the decoder. The decoder then attends twice for each token,
-# and its second GRU can remember what the first look found.
+# its inputs, in both the encoder and the decoder. In the course's model, each layer of the
+# decoder is a GRU with an attention of its own. So it now looks at the source twice for each
+# token, and the second GRU can remember what the first look found.
 #
 # It would be no use to our scarce model, which can already learn all its sentences by heart. So
 # we give it to the one that underfits, and that one is its baseline.
@@ -166,9 +169,9 @@ judge("two layers, on all the pairs", run("two layers", data, layers=2), [everyt
 
 
 # %% [markdown]
-# On Tatoeba, expect little, for over half as much time again. Underfitting has two causes, and
-# this model's is the other one: it has seen each pair only once or twice, and is short of *time*.
-# Depth pays in a long run, which is why the `best` preset has two layers.
+# On Tatoeba, expect little, and it takes longer. Underfitting has two causes, and this model's is
+# the other one: it has seen each pair only once or twice, and is short of *time*. Depth pays in a
+# long run, which is why the `best` preset has two layers.
 #
 # ## Dropout
 #
@@ -218,7 +221,8 @@ lesson.conclude(
 # **The disease: rare words.** Translated text is scarce, and plain text is not. A language model
 # learns from plain text which words are alike, as we saw in lesson 02. So we can train lesson
 # 03's model on Brown, and start the translator's source embedding from its table in place of
-# random numbers.
+# random numbers. (The comments in the next cell show two other sources: a file of published
+# vectors, such as GloVe's, and the table of lesson 12's model.)
 #
 # Brown is English. If you have changed the source language, this experiment and the next have
 # little to work with. On the phrasebook, the "separate" text is its own English side, which
@@ -236,15 +240,15 @@ print(f"vectors for {len(vectors):,} of {len(data.source.vocabulary):,} source t
 
 # %% [markdown]
 # Likeness of vectors is measured by the **cosine** of the angle between them,
-# $a \cdot b \,/\, (\lVert a \rVert \, \lVert b \rVert)$. It is 1 for the same direction and 0 for
-# a right angle.
+# $a \cdot b \,/\, (\lVert a \rVert \, \lVert b \rVert)$, where $\lVert a \rVert$ is the norm of
+# $a$, `np.linalg.norm(a)`. It is 1 for the same direction and 0 for a right angle.
 #
 # ### Exercise: the nearest word
 
 
 # %% tags=["exercise"]
 def nearest(vectors, word):
-    """Which other row of `vectors` (V, D) has the largest cosine with row `word`? Its number."""
+    """Which other row has the largest cosine with row `word`? `vectors` is a NumPy array (V, D)."""
     raise NotImplementedError
 
 
@@ -276,11 +280,11 @@ judge("autoencoder, on an eighth", run("autoencoder", eighth, pretrain_on=englis
 
 
 # %% [markdown]
-# This run had twice the computing of its baseline, and has little to show for it. To write a
-# sentence out again, an encoder must remember *which* words it saw, and need not learn what they
-# mean. Brown is also the wrong English for us: newspapers and books from 1961, where our pairs
-# are short and spoken. The idea is sound, but it needs a harder task and a thousand times the
-# text, and lesson 12 gives it both.
+# With the pre-training, whose time is not printed, this run had twice the computing of its
+# baseline, and has little to show for it. To write a sentence out again, an encoder must remember
+# *which* words it saw, and need not learn what they mean. Brown is also the wrong English for us:
+# newspapers and books from 1961, where our pairs are short and spoken. The idea is sound, but it
+# needs a harder task and a thousand times the text, and lesson 12 gives it both.
 #
 # ## Back-translation
 #
@@ -337,7 +341,7 @@ table(
 # So we train in two stages. First comes the mixture of real and made-up pairs. Then `init=`
 # carries that model on for a short while on the real pairs alone, so that the last English it
 # sees is real. There is more to learn now, so the two stages together get twice our usual steps,
-# and therefore *so must their baseline*.
+# shared four to one, and therefore *so must their baseline*.
 
 # %%
 baseline = run("an eighth, for twice the steps", eighth, steps=2 * steps)
@@ -390,8 +394,8 @@ lesson.conclude(
 #   gap between them calls for data.
 # - Give every remedy a baseline with the same data and the same steps.
 # - An interval over sentences says nothing about seeds.
-# - The remedies that work bring in new information. Back-translation brings real text in the
-#   target language, and real pairs bring most of all.
+# - New text helps most if it is the right text. Brown's English did little, the target language's
+#   own sentences did more, and real pairs did most of all.
 #
 # **What is still wrong.** Whatever we add, a GRU reads one token after another, so it cannot use
 # a machine that could work on them all at once. Attention has no such limit. [Lesson

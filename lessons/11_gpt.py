@@ -50,7 +50,7 @@ from wordbyword.models.counts import count_bigrams, kneser_ney, perplexity
 from wordbyword.models.gpt import PromptedGPT, SelfAttention
 from wordbyword.pretrained.gpt2 import load_gpt2
 from wordbyword.pretrained.hub import DISTILGPT2
-from wordbyword.special_tokens import EOS, SOS, UNK
+from wordbyword.special_tokens import EOS, PAD, SOS, UNK
 from wordbyword.teaching import check, diagrams, hint, plots, show_source, solution, table, yours
 from wordbyword.text.batches import pad, shift
 from wordbyword.text.monolingual import bigrams, prepare_text
@@ -247,8 +247,10 @@ check(keep_top_p)
 
 # %% [markdown]
 # `generate` is your greedy decoder of lesson 05, with a random draw in place of `argmax`.
-# `torch.multinomial` does the drawing. On Brown we shall forbid `<unk>`, which stands for all the
-# rare words at once, and so is very often the likeliest token.
+# `torch.multinomial` does the drawing, with random numbers from a `Generator` of its own, so that
+# a seed repeats it. The line `@torch.no_grad()` above a function puts its whole body inside
+# `with torch.no_grad()`. On Brown we shall forbid `<unk>`, which stands for all the rare words at
+# once, and so is very often the likeliest token.
 
 # %%
 keep_top_k, keep_top_p = yours(keep_top_k, keep_top_p)
@@ -315,19 +317,22 @@ table(
 #
 # A dot product depends only on the two arrows' lengths and the angle between them. If a query at
 # position 5 is turned by $5\omega$, and a key at position 3 by $3\omega$, the angle between them
-# changes by $2\omega$. For positions 105 and 103 it changes by $2\omega$ too. So the score knows
-# the distance, and nothing else.
+# changes by $2\omega$. For positions 105 and 103 it changes by $2\omega$ too. The score still
+# depends on what the query and the key say. But of their positions, it knows only the distance.
 #
 # A head has $d$ numbers, which make $d/2$ arrows: we pair number $i$ of the first half with
 # number $i$ of the second. Like lesson 09's clock hands, arrow $i$ turns at its own speed,
 # $\omega_i = 10000^{-2i/d}$, so that at position $t$ its angle is $t\,\omega_i$.
 #
 # ### Exercise: rotate
+#
+# In a shape, "..." stands for any number of axes in front, such as the batch and the heads. You
+# can write it in an index too: `x[..., :half]` is the first half of the last axis.
 
 
 # %% tags=["exercise"]
 def rotate(x, places):
-    """Turn x (..., T, d) for positions (T,). Return all the new a's, and then all the new b's."""
+    """Turn x (..., T, d) for positions (T,). One tensor: all the new a's, then all the new b's."""
     # With half = d // 2, the speeds are 10_000 ** -(torch.arange(half, device=x.device) / half).
     raise NotImplementedError
 
@@ -348,8 +353,8 @@ table(["the query's position", "the key's", "score"], [(*pair, score(*pair)) for
 
 # %% [markdown]
 # The same query and key score alike at the same distance, wherever they stand, and differently at
-# another distance. `SelfAttention` does just this when `rotary` is true. So we can train your
-# class again, the other way.
+# another distance. `SelfAttention` does just this when `rotary` is true, with the course's own
+# copy of that function. So we can train your class again, the other way.
 #
 # **Predict, then run.** We then score both models on sentences that we pretend begin at position
 # 500, far beyond any in training. What happens to each?
@@ -373,7 +378,8 @@ def perplexity_from(model, start):
     x = model.with_positions(model.embedding(shift(targets)), places)
     for block in model.blocks:
         x, _ = block(x, places, places <= places[:, None])
-    return F.cross_entropy(model.output(model.norm(x)).mT, targets, ignore_index=0).exp().item()
+    logits = model.output(model.norm(x)).flatten(0, 1)
+    return F.cross_entropy(logits, targets.flatten(), ignore_index=PAD).exp().item()
 
 
 found = {
@@ -461,6 +467,8 @@ class Cached(nn.Module):
 
 # %% [markdown]
 # We feed the same tokens to both, one at a time, and keep the logits and the time of every step.
+# `split(1, dim=1)` cuts a batch into its columns. Single timings jump about, so the plot shows
+# the median of each ten.
 
 
 # %%
@@ -505,9 +513,10 @@ lesson.conclude(
 #
 # ## Translation as a prompt
 #
-# A GPT can only continue a text. So write the source, then a marker, and then its translation, as
-# *one* text. To translate, give the model the source and the marker, and let it continue. The
-# beginning that we supply is called the **prompt**.
+# A GPT can only continue a text. So write the source and its translation as *one* text, with the
+# source's EOS and the target's SOS between them. To translate, give the model everything up to
+# that SOS, and let it continue. The beginning that we supply is called the **prompt**. We never
+# need the model to write the prompt, so in training the loss counts only the tokens after it.
 
 # %%
 diagrams.prompt()
@@ -518,9 +527,10 @@ diagrams.prompt()
 # cannot see "ran", so the source is read in one direction only.
 #
 # The course's `PromptedGPT` puts the three methods of a translator round a GPT like yours, with
-# rotary positions. Its `encode` does nothing but embed the prompt. It also masks the padding of a
-# short prompt, which now lies in the middle of the text. Its name for `lesson.train`, and on the
-# command line, is `gpt`. This is the slow cell: about two minutes.
+# rotary positions. Its `encode` does nothing but embed the prompt. There is one wrinkle. In a
+# batch, "i ran" may be padded to the length of "i ran home", and its translation is joined on
+# *after* that padding. So the mask must hide the padding as well as the future. Its name for
+# `lesson.train`, and on the command line, is `gpt`. This is the slow cell: about two minutes.
 
 # %%
 data = lesson.data()
@@ -538,8 +548,8 @@ plots.attention_map(translator, lesson.probes(data)[0].source)
 # %% [markdown]
 # On Tatoeba, that is a couple of points behind the GRU at the end of lesson 08, and about the
 # level of lesson 09's Transformer. The map shows the part of the last block's attention that
-# falls on the prompt, averaged over the heads. Nothing told the model that its text has two
-# halves in two languages, and it has found much the same alignment as lesson 06's model did.
+# falls on the prompt, averaged over the heads. This attention was not built for looking at a
+# source, and yet it has found much the same alignment as lesson 06's model did.
 #
 # So we do not need an encoder. And that matters far beyond translation, because *any* task can be
 # written as a text to continue: a question and its answer, or an article and its summary. One
@@ -549,7 +559,8 @@ plots.attention_map(translator, lesson.probes(data)[0].source)
 #
 # **distilgpt2** is a smaller copy of GPT-2, made by Hugging Face. It has 6 blocks of width 768,
 # and learned from web pages. Its vocabulary is 50,257 pieces, made by lesson 10's byte-pair
-# encoding, so it needs no `<unk>`. `load_gpt2` builds *your* class at that size, changes the
+# encoding. It starts from the 256 possible bytes where we started from characters, so it can
+# spell any text and needs no `<unk>`. `load_gpt2` builds *your* class at that size, changes the
 # published names to ours, such as `ln_1` to `norm1`, and copies the numbers in.
 
 # %%

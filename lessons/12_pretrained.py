@@ -46,6 +46,7 @@ import wordbyword
 from wordbyword.pretrained.hub import MINILM, MULTILINGUAL
 from wordbyword.teaching import annotated, check, diagrams, hint, plots, solution, table, yours
 from wordbyword.training.encoder import in_word_pieces
+from wordbyword.translation.meaning import token_states
 from wordbyword.translation.scoring import Evaluation
 
 data = lesson.data()
@@ -78,7 +79,7 @@ has_encoder, has_metric = lesson.has(MINILM), lesson.has(MULTILINGUAL)
 
 # %% tags=["exercise"]
 def word_pieces(word, known):
-    """Cut a word into pieces from the set `known`. If you get stuck, all of it is ["<unk>"]."""
+    """Cut a word into pieces from the set `known`. If at any point none fits, return ["<unk>"]."""
     raise NotImplementedError
 
 
@@ -110,8 +111,9 @@ if has_encoder:
 # ## Frozen, and fine-tuned
 #
 # MiniLM gives a vector for each piece, seen in its context. We pass those through one linear
-# layer, to bring them to the translator's width, and add them to its own source embedding. The
-# rest of the translator is as it was.
+# layer, to bring them to the translator's width, and add them to its own source embedding. That
+# embedding now has a row for each of MiniLM's pieces, and starts at zero. The rest of the
+# translator is as it was.
 
 # %%
 diagrams.pretrained_encoder()
@@ -137,8 +139,9 @@ diagrams.pretrained_encoder()
 # <summary>Answer</summary>
 #
 # It is tempting to say "where the data is scarcest". But MiniLM knows only English. With 500
-# pairs, the model has not seen most *Chinese* words even once, and no amount of English can
-# supply them. The head start needs enough pairs to connect what it knows to the other language.
+# pairs, the model has met only a small part of the *Chinese* that it needs, and no amount of
+# English can supply them. The head start needs enough pairs to connect what it knows to the other
+# language.
 #
 # </details>
 
@@ -190,7 +193,9 @@ if has_encoder:
 #
 # These are single runs, so allow a point or so for the seed. And the comparison is equal in
 # steps, and in nothing else: the pretrained model is slower and far larger, and somebody else
-# paid for its reading. (Most of its parameters are two tables with a row for every piece.)
+# paid for its reading. It also reads pieces where the other reads words, and we have not
+# separated that from the rest. (Most of its parameters are in MiniLM's embedding table and its
+# own, which have a row for every piece.)
 #
 # ### Words that it has never been taught
 #
@@ -278,30 +283,37 @@ print(
 #
 # The plainest cure is **replay**: mix some of the old pairs in with the new.
 #
-# ### Bug hunt: replay
+# ### Exercise: replay
 #
-# Tatoeba's file is sorted by length.
+# Tatoeba's file is sorted by length, so its first pairs would be a poor sample. Spread your
+# choice through the list. If you want 3 of 10 old pairs, the gap is `10 // 3`, and you take those
+# at 0, 3 and 6.
 
 
 # %% tags=["exercise"]
 def with_replay(new, old, every):
-    """The new pairs, then one old pair for `every` new ones, spread evenly through `old`."""
-    wanted = len(new) // every
-    return new + old[:wanted]
+    """The list of new pairs, followed by len(new) // every old ones, at equal gaps."""
+    raise NotImplementedError
 
 
 check(with_replay)
 
+# %% [markdown]
+# We repeat the new pairs four times, and match that with as many different old ones. The batches
+# are then half old, and the old half is varied.
+
 # %%
 with_replay = yours(with_replay)
-mixed = data.with_training(with_replay(4 * new, data.pairs.train, every=1))  # each new pair 4 times
+mixed = data.with_training(with_replay(4 * new, data.pairs.train, every=1))
 on_both("adapted, with replay", lesson.train(mixed, init=plain, steps=steps // 2))
 table(
     ["BLEU", "on the new domain", "on the old"],
     [(name, a.bleu, b.bleu) for name, (a, b) in both.items()],
 )
 
-lost, still_lost = (both["the general model"][1].gain_over(both[n][1]) for n in list(both)[2:])
+on_old = {name: old for name, (_, old) in both.items()}
+lost = on_old["the general model"].gain_over(on_old["adapted"])
+still_lost = on_old["the general model"].gain_over(on_old["adapted, with replay"])
 lesson.conclude(
     lost.low > 0 and still_lost.value < lost.value,
     f"Adapting forgets {lost} BLEU of the old domain. With replay it forgets {still_lost}.",
@@ -336,8 +348,8 @@ def mean_vectors(states, real):
 check(mean_vectors)
 
 # %% [markdown]
-# `wordbyword.similarities` does that to both sentences, and gives 100 times the cosine. We try it
-# first in English, so that you can judge the judges.
+# `token_states` runs the model, your function makes the two vectors, and the **similarity** is
+# 100 times their cosine. We try it first in English, so that you can judge the judges.
 #
 # **Predict, then run.** Which of these will fool it?
 #
@@ -359,10 +371,18 @@ attempts = {
     "a wrong noun": "Tom did not give Mary the red car yesterday.",
     "unrelated": "The train to London leaves at noon.",
 }
+mean_vectors = yours(mean_vectors)
+
+
+def similarity(one, other):
+    vectors = mean_vectors(*token_states([one, other], lesson.device))
+    return 100 * torch.cosine_similarity(vectors[0], vectors[1], dim=0).item()
+
+
 rows = []
 for kind, attempt in attempts.items():
     one = Evaluation("example", "en", [""], [attempt], [truth])
-    meaning = float(wordbyword.similarities(one, lesson.device)[0]) if has_metric else "not run"
+    meaning = similarity(attempt, truth) if has_metric else "not run"
     rows.append((kind, attempt, one.bleu, one.chrf, meaning))
 print("reference:", truth)
 table(["", "translation", "BLEU", "chrF", "similarity"], rows)
@@ -373,7 +393,8 @@ table(["", "translation", "BLEU", "chrF", "similarity"], rows)
 # marks to the sentence in which Tom and Mary have changed places, and it prefers a car for a hat
 # to the right translation. Its scale is its own, too, so 70 does not mean "70% right".
 #
-# Now for real translations. Each dot is one validation sentence, as our best model translated it.
+# Now for real translations, which `wordbyword.similarities` scores all at once. Each dot is one
+# validation sentence, as our best model translated it.
 
 # %%
 result = max(results.values(), key=lambda result: result.bleu)
@@ -389,11 +410,11 @@ if has_metric:
 # right is empty, so a high chrF nearly always means a fair similarity. But on the left the cloud
 # is tall: at one and the same low chrF, the similarity runs from nothing to nearly 100. Run the
 # next cell to read those on which the two scores' rankings disagree most, and decide for yourself
-# which was right.
+# which was right. (`argsort` twice gives each sentence's rank.)
 
 # %% tags=["corpus-rows"]
 if has_metric:
-    lead = by_meaning.argsort().argsort() - by_characters.argsort().argsort()  # in rank
+    lead = by_meaning.argsort().argsort() - by_characters.argsort().argsort()
     table(
         ["source", "reference", "translation", "chrF", "similarity"],
         [

@@ -649,7 +649,7 @@ def word_pieces(word, known, mark=""):
 
 def with_replay(new, old, every):
     wanted = len(new) // every
-    return [*new, *(old[i] for i in np.arange(wanted) * len(old) // wanted)]
+    return [*new, *(old[i] for i in np.arange(wanted) * (len(old) // wanted))]
 
 
 def mean_vectors(states, real):

@@ -15,7 +15,7 @@ from wordbyword.text.numbers import (
 
 
 @pytest.mark.parametrize(
-    "number", ["7", "1,250", "3.14", "10 000", "7:45", "40%", "555-1234", "2020/6/3", "②"]
+    "number", ["7", "-5", "1,250", "3.14", "10 000", "7:45", "40%", "555-1234", "2020/6/3", "②"]
 )
 def test_a_number_is_hidden_whole(number):
     assert hide_numbers(f"It is {number}, or 15.") == ("It is ①, or ②.", [number, "15"])
@@ -60,12 +60,14 @@ def test_practice_finds_numbers_in_digits_and_in_words():
         (["1000和2.5"], "1250.75"),
         (["1000和2.5", "1,000和2.5"], "1,250.75"),
         (["1,000, 25"], "1,250.75"),
+        (["1,000, 2:5"], "1,250.75"),
         ([], "1,250.75"),
     ],
 )
 def test_separators_follow_the_corpus(targets, written):
     separators = usual_separators(Pair("1,000 and 2.5", target) for target in targets)
     assert restore_numbers("①", ["1,250.75"], separators) == written
+    assert restore_numbers("①", ["3.11.7"], separators) == "3.11.7"
 
 
 def test_numbers_are_not_copied_where_they_are_the_task(data):

@@ -26,6 +26,11 @@ def test_even_an_untrained_model_keeps_them(data, tiny, settings):
     assert not set(STAND_INS) & set("".join(translator.translate(lines)))
 
 
+def test_subwords_keep_them_beside_an_unknown_character(data, tiny):
+    translator = wordbyword.train(wordbyword.prepare(data.corpus, subwords=50), **tiny)
+    assert "1,250" in translator.translate("Tom paid €1,250.")
+
+
 def test_a_trained_model_puts_them_in_their_place(translator):
     sentence = "Tom bought 37 apples at the market. Tom bought 1,250 apples at the market."
     first, second, _ = translator.translate(sentence).split("。")

@@ -33,7 +33,9 @@ def built(kind: Any, *arguments: Any, **options: Any) -> Any:
 def twins(kind: Any, ours: type[nn.Module], *arguments: Any, **options: Any) -> tuple[Any, Any]:
     """The learner's model and ours with the same random weights, where the names are laid down."""
     theirs, reference = built(kind, *arguments, **options), ours(*arguments, **options).eval()
-    found, wanted = (dict(model.named_parameters(remove_duplicate=False)) for model in (theirs, reference))
+    found, wanted = (
+        dict(model.named_parameters(remove_duplicate=False)) for model in (theirs, reference)
+    )
     for name, weight in wanted.items():
         assert name in found, f"It has no weight named {name}. Keep to the lesson's names."
         assert_shape(found[name], tuple(weight.shape), f"The weight {name}")

@@ -86,7 +86,7 @@ class Dataset:
         A pair whose source is in one of those two sets is left out, as is one that is too long.
         """
         held_out = {sentence_key(pair.source) for part in self.pairs[1:] for pair in part}
-        corpus = replace(self.corpus, pairs=[Pair(*pair) for pair in pairs])  # type: ignore[arg-type]
+        corpus = replace(self.corpus, pairs=[Pair(*pair) for pair in pairs])
         cleaned = cleaned_pairs(corpus, self.source, self.target)
         train = [pair for pair in cleaned if sentence_key(pair.source) not in held_out]
         parts = self.pairs._replace(train=train)

@@ -14,14 +14,17 @@ from wordbyword.text.normalise import normalise
 STAND_INS = "①②③④⑤⑥"  # for a sentence's first number, its second, and so on
 # A stand-in that was in the text already counts as a number, and so comes back as it was.
 NUMBER = re.compile(
-    rf"(?:[0-9]{{1,3}}(?: [0-9]{{3}})+\b|[0-9]+)(?:[.,:/-][0-9]+)*[%％]?|[{STAND_INS}]"
+    r"(?:(?<![^\s(])[-−+])?"  # a sign
+    r"(?:[0-9]{1,3}(?: [0-9]{3})+\b|[0-9]+)"  # 10 000, or any digits
+    rf"(?:[.,:/-][0-9]+)*[%％]?|[{STAND_INS}]"
 )
-_STAND_IN = re.compile(f"[{STAND_INS}]")
+STAND_IN = re.compile(f"([{STAND_INS}])")
 _TOUCHING = re.compile(
     rf"(?<=[{STAND_INS}0-9])[., ]?(?=[{STAND_INS}])|(?<=[{STAND_INS}])[., ]?(?=[0-9])"
 )
 _OCLOCK = re.compile(r"(?<=[0-9]:[0-9]{2})点[钟鐘]?")  # "at ①" is ①点, unless ① is a time like 7:45
-_SEPARATOR = re.compile(r"([.,: ])(?=([0-9]+))")
+_AMOUNT = re.compile(r"\D?[0-9]+([., ][0-9]{3})*([.,][0-9]+)?\D?")
+_SEPARATOR = re.compile(r"([., ])(?=([0-9]+))")
 
 # Numbers in words give many more sentences to practise on. "One" and 一 have too many other uses.
 _ENGLISH = "two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
@@ -59,9 +62,14 @@ def hide_numbers(sentence: str) -> Hidden:
 
 def restore_numbers(text: str, numbers: Sequence[str], separators: Mapping[str, str]) -> str:
     """Put the numbers in place of their stand-ins, with the target language's separators."""
-    spelled = (_SEPARATOR.sub(lambda m: separators.get(_role(m), m[0]), n) for n in numbers)
-    meanings = dict(zip(STAND_INS, spelled))
-    restored = _STAND_IN.sub(lambda m: meanings.get(m[0], m[0]), _TOUCHING.sub(", ", text))
+
+    def spelled(number: str) -> str:
+        if not _AMOUNT.fullmatch(number):  # a date, say, or a version
+            return number
+        return _SEPARATOR.sub(lambda mark: separators.get(_role(mark), mark[0]), number)
+
+    meanings = dict(zip(STAND_INS, map(spelled, numbers)))
+    restored = STAND_IN.sub(lambda m: meanings.get(m[0], m[0]), _TOUCHING.sub(", ", text))
     return _OCLOCK.sub("", restored) if numbers else text
 
 
@@ -127,7 +135,7 @@ def share_kept(sources: Sequence[str], translations: Sequence[str]) -> float:
 
 
 def _digits(number: str) -> str:
-    return str(_VALUES.get(number.lower()) or re.sub("[.,:/ %％-]", "", number))
+    return str(_VALUES.get(number.lower()) or re.sub("[.,:/ %％−+-]", "", number))
 
 
 def _role(separator: re.Match[str]) -> str:

@@ -49,7 +49,7 @@ def compare(systems: Mapping[str, Sequence[Evaluation] | Evaluation]) -> Table:
 def worst(evaluation: Evaluation, most: int = 20) -> Table:
     """The translations with the lowest chrF. `line` is the sentence's, in the split's files."""
     e, marks = evaluation, evaluation.sentence_chrf.tolist()
-    rows = [
+    rows: list[list[Cell]] = [
         [i + 1, e.sources[i], e.references[i], e.hypotheses[i], marks[i]]
         for i in _lowest(marks, most)
     ]
@@ -60,7 +60,7 @@ def differences(first: Evaluation, second: Evaluation, most: int = 20) -> Table:
     """The sentences on which two systems' chrF differs most, whichever is the better."""
     require_same_sentences([first, second])
     gains = (second.sentence_chrf - first.sentence_chrf).tolist()
-    rows = [
+    rows: list[list[Cell]] = [
         [
             i + 1,
             first.sources[i],

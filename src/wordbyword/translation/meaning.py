@@ -27,22 +27,29 @@ def mean_vectors(states: Tensor, real: Tensor) -> Tensor:
 def similarities(evaluation: Evaluation, device: str = "auto") -> NDArray[np.float32]:
     """For each sentence, 100 times the cosine between its vector and its reference's."""
     hypotheses, references = evaluation.compared
-    vectors = sentence_vectors([*hypotheses, *references], device)
-    cosines: NDArray[np.float32] = 100 * F.cosine_similarity(*vectors.chunk(2)).numpy()
-    return cosines * np.array(list(map(bool, hypotheses)))  # saying nothing earns nothing
+    ours, theirs = sentence_vectors([*hypotheses, *references], device).chunk(2)
+    said = torch.tensor(list(map(bool, hypotheses)))  # saying nothing earns nothing
+    scores: NDArray[np.float32] = (100 * F.cosine_similarity(ours, theirs) * said).numpy()
+    return scores
 
 
-@torch.inference_mode()
 def sentence_vectors(sentences: Sequence[str], device: str = "auto") -> Tensor:
-    bert, tokenizer = _reader(fetch(MULTILINGUAL))
-    distinct, vectors = sorted(dict.fromkeys(sentences), key=len), {}
-    with computing_on(place := choose_device(device)):
-        for start in range(0, len(distinct), 64):
-            cut = tokenizer.encode_batch(batch := distinct[start : start + 64])
-            ids = torch.tensor([one.ids for one in cut], device=place)
-            real = torch.tensor([one.attention_mask for one in cut], device=place).bool()
-            vectors |= dict(zip(batch, mean_vectors(bert.to(place)(ids, real), real).cpu()))
-    return torch.stack([vectors[sentence] for sentence in sentences])
+    distinct = sorted(dict.fromkeys(sentences), key=len)
+    batches = (distinct[start : start + 64] for start in range(0, len(distinct), 64))
+    with computing_on(choose_device(device)):
+        means = torch.cat([mean_vectors(*token_states(batch, device)) for batch in batches])
+    rows = {sentence: row for row, sentence in enumerate(distinct)}
+    return means[[rows[sentence] for sentence in sentences]]
+
+
+@torch.no_grad()
+def token_states(sentences: Sequence[str], device: str = "auto") -> tuple[Tensor, Tensor]:
+    """The multilingual model's states (B, S, D), and which of them are real (B, S)."""
+    (bert, tokenizer), place = _reader(fetch(MULTILINGUAL)), choose_device(device)
+    cut = tokenizer.encode_batch(list(sentences))
+    ids = torch.tensor([one.ids for one in cut])
+    real = torch.tensor([one.attention_mask for one in cut]).bool()
+    return bert.to(place)(ids.to(place), real.to(place)).cpu(), real
 
 
 @lru_cache(maxsize=1)

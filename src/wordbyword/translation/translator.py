@@ -25,7 +25,14 @@ from wordbyword.runs.run import Run
 from wordbyword.special_tokens import EOS, SPECIALS
 from wordbyword.text.batches import group, pad, shift
 from wordbyword.text.dataset import MAX_TOKENS, Dataset
-from wordbyword.text.numbers import NUMBER, STAND_INS, hide_in_both, hide_numbers, restore_numbers
+from wordbyword.text.numbers import (
+    NUMBER,
+    STAND_IN,
+    STAND_INS,
+    hide_in_both,
+    hide_numbers,
+    restore_numbers,
+)
 from wordbyword.text.sentences import split_sentences
 from wordbyword.text.split import short_hash
 from wordbyword.training.build import Model
@@ -218,10 +225,12 @@ class Translator(Run):
             self.model.train(was_training)
 
     def _cut(self, cleaned: str) -> Sentence:
-        if not self.config.keep_numbers:
+        text, numbers = hide_numbers(cleaned) if self.config.keep_numbers else (cleaned, [])
+        if not numbers:
             return Sentence(self.source.cut(cleaned), [])
-        text, numbers = hide_numbers(cleaned)
-        return Sentence(self.source.cut(text), numbers, len(NUMBER.findall(text)) > len(numbers))
+        # SentencePiece would join a stand-in to any unknown character beside it.
+        tokens = [part for token in self.source.cut(text) for part in STAND_IN.split(token) if part]
+        return Sentence(tokens, numbers, len(NUMBER.findall(text)) > len(numbers))
 
     def _search_all(
         self, sentences: list[Sentence], beam: int, length_penalty: float, scores: bool

@@ -79,8 +79,8 @@ def reads_both_ways(kind: Any) -> None:
     got, wanted = (model.encode(SOURCE) for model in twins(kind, BothWays, *SIZES, 8))
     assert len(got) == 3 and torch.equal(got[2], wanted[2]), "Return hidden, memory and the mask."
     assert got[1].shape == wanted[1].shape and close(got[1][wanted[2]], wanted[1][wanted[2]]), (
-        "The memory differs. Give self.backwards the reversed sentences, put its states back in "
-        "order, and join them after the forward GRU's."
+        "The memory differs. Give self.backwards reverse_sentences(source), put its states back "
+        "in order, and join them after the forward GRU's."
     )
     assert close(got[0], wanted[0]), (
         "The hidden state differs. Each GRU has read the whole sentence at its own last step, so "
@@ -156,6 +156,12 @@ Exercise(
     {
         "this is the usual loss: smoothing is not used": lambda z, t, e: smoothed_loss(z, t, 0),
         "the two shares are swapped": lambda z, t, e: smoothed_loss(z, t, 1 - e),
+        "the padding is left out of the first term, but not of the second": lambda z, t, e: (
+            (1 - e) * smoothed_loss(z, t, 0) - e * z.log_softmax(-1).mean()
+        ),
+        "the second term is a sum over the vocabulary, where it should be a mean": lambda z, t, e: (
+            (1 - e) * smoothed_loss(z, t, 0) + e * z.shape[2] * smoothed_loss(z, t, 1)
+        ),
         "the padding is counted": lambda z, t, e: nn.functional.cross_entropy(
             z.mT, t, label_smoothing=e
         ),
@@ -200,8 +206,8 @@ def _replaced_by_search(sentence: str) -> tuple[str, list[str]]:
 Exercise(
     with_stand_ins,
     lambda random, n: (" ".join(words(random, n - 1, "5 15 5 1,250 2.5 and")) + " cats",),
-    "re.split, with the pattern in brackets, gives text and numbers in turn. pieces[1::2] are the "
-    "numbers.",
+    "re.split, with ( ) round the whole pattern, gives text and numbers in turn. pieces[1::2] are "
+    "the numbers.",
     {
         "str.replace changes every occurrence, even the 5 inside 15: go by position": (
             _replaced_by_search

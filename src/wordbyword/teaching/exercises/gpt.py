@@ -24,7 +24,9 @@ def is_a_block(kind: Any) -> None:
         inputs = torch.randn(2, 3, width), torch.arange(3), causal_mask(3)
         got, wanted = (b(*inputs) for b in twins(kind, Block, width, heads, 0.0, rotary))
         assert isinstance(got, tuple) and len(got) == 2, "Return x, and the attention weights."
-        assert close(got[1], wanted[1]), "Give the attention norm1(x), the places and the mask."
+        assert close(got[1], wanted[1]), (
+            "Make the attention with `heads` and `rotary`, and give it norm1(x), places and mask."
+        )
         assert close(got[0], wanted[0]), (
             'Each part should be x = x + dropout(part(norm(x))), and the bend is nn.GELU("tanh").'
         )

@@ -41,7 +41,7 @@ Exercise(
 
 def with_replay(new: list[Any], old: list[Any], every: int) -> list[Any]:
     wanted = len(new) // every
-    return new + [old[i * len(old) // wanted] for i in range(wanted)]  # from all through old
+    return new + old[:: len(old) // wanted][:wanted]
 
 
 Exercise(
@@ -51,13 +51,12 @@ Exercise(
         [f"old {i}" for i in range(some(random, 3 * n + 4, 2 * n + 2))],
         some(random, 2),
     ),
-    "Let wanted be how many old pairs you need. The i-th of them is old[i * len(old) // wanted].",
+    "Let wanted be how many old pairs you need. old[::gap] takes every gap-th, maybe too many.",
     {
         "the old pairs all come from the start of the list, and a corpus is often sorted, so they "
         "are only its shortest sentences": lambda new, old, every: new + old[: len(new) // every],
         "all the old pairs are used, and they would swamp the new": lambda new, old, _: new + old,
     },
-    bug_hunt=True,
 )
 
 

@@ -75,12 +75,19 @@ def nearest(vectors: Array, word: int) -> int:
     return int(cosines.argmax())
 
 
-Exercise(
-    nearest,
-    lambda random, n: (
+def _vectors(random: Generator, n: int) -> tuple[Any, ...]:
+    vectors, word = (
         numbers(random, 2 * n, 3) * random.integers(1, 9, (2 * n, 1)),
         some(random, n + 1, 0),
-    ),
+    )
+    if n == 3:  # all the others point away from it
+        vectors = np.abs(vectors) * np.where(np.arange(2 * n) == word, -1, 1)[:, None]
+    return vectors, word
+
+
+Exercise(
+    nearest,
+    _vectors,
     "Scale every row to length 1. Then a dot product is a cosine.",
     {
         "the word itself is returned: leave it out": lambda vectors, word: word,
