@@ -462,9 +462,11 @@ plots.attention_map(attentive, probes[0].source, probes[0].target or None)
 # %% [markdown]
 # We made the model read the right translation, so that its own mistakes would not confuse the
 # picture. Read along a row to see where it looked when that character was due. The map is
-# blurred, as a small model's is, but you can find "Tom", the jump to "yesterday", and the return
-# to "red hat". Nobody told it which word translates which. It was only ever asked for the next
-# token, and looking at the right word turned out to be a good way to get it.
+# blurred, as a small model's is, but you can find "Tom", "bought" and "red hat". Whether so small
+# a model makes the jump to "yesterday" depends on its seed. In the stored run it does not, and
+# sure enough, its own translation in the table above left that word out. A stronger model at the
+# end of this lesson does make it. Nobody told it which word translates which. It was only ever
+# asked for the next token, and looking at the right word turned out to be a good way to get it.
 #
 # Two things in such maps puzzle people.
 #
@@ -615,7 +617,13 @@ table(
 models = {"the course's own": lesson.train(data, "attention", preset="quick")} | models
 explore(models, probes[0].source)
 
+# %%
+plots.attention_map(models["the course's own"], probes[0].source, probes[0].target or None)
+
 # %% [markdown]
+# That is our first sentence again, as the course's own model reads it. The map is sharper, and it
+# has the jump that we predicted: out to "yesterday" at the far right, and back to "bought".
+#
 # The explorer needs a running kernel. Here is what it shows for one sentence.
 
 # %%

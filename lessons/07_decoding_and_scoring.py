@@ -171,9 +171,9 @@ lesson.conclude(
 
 # %% [markdown]
 # The alternatives mostly share their beginning, and differ in a word or two. Check the glosses
-# for "red": the likeliest translation may leave it out while a less likely one has it, and no
-# search can mend a model that prefers the wrong sentence. They are ranked by the last column, and
-# not by the log-probability itself, for the following reason.
+# for "red" and "hat": a likelier translation may leave one out while a less likely one has both,
+# and no search can mend a model that prefers the wrong sentence. They are ranked by the last
+# column, and not by the log-probability itself, for the following reason.
 #
 # ### The length penalty
 #
@@ -219,9 +219,9 @@ lesson.conclude(
 # %% [markdown]
 # A width of 1 is greedy decoding, so both lines start from the same point. On Tatoeba they then
 # part. With the penalty, most of the gain comes from the first few beams. Without it, a wide beam
-# ends up *worse* than greedy decoding, because a better search only finds the short sentences
-# that the raw probability prefers. The search costs about $K$ times as much, which is why a width
-# of 4 or 5 is the usual choice.
+# throws that gain away again, because a better search only finds the short sentences that the raw
+# probability prefers. The search costs about $K$ times as much, which is why a width of 4 or 5 is
+# the usual choice.
 #
 # ### Living with its own mistakes
 #

@@ -82,7 +82,7 @@ recipe = {
     "loss": {"label_smoothing": 0},
 }
 one_epoch = len(data.loader("train", batch_tokens=1000))
-one_epoch = 25 if data.corpus.synthetic else one_epoch  # the phrasebook is learned far sooner
+one_epoch = 20 if data.corpus.synthetic else one_epoch  # the phrasebook is learned far sooner
 
 
 def trained(epochs, seed=lesson.seed):
@@ -566,7 +566,7 @@ print("gain over the better member:", over_both)
 # preset, which trains for many minutes, is an ensemble of three.)
 
 # %%
-short = {"steps": 5 * one_epoch} if data.corpus.synthetic else {}
+short = {"steps": 2 * one_epoch} if data.corpus.synthetic else {}
 course = lesson.train(data, validations=1, **short)
 record("the course's own: wider, 4.6 epochs", course)
 

@@ -48,7 +48,7 @@ from wordbyword.training.vectors import file_vectors, language_model_vectors, mi
 from wordbyword.translation.comparison import over_seeds
 
 data = lesson.data(subwords=0)  # whole words, so that each can have a word vector
-steps = min(steps, 30) if data.corpus.synthetic else steps  # the phrasebook is learned sooner
+steps = min(steps, 20) if data.corpus.synthetic else steps  # the phrasebook is learned sooner
 
 # %% [markdown]
 # ## More data

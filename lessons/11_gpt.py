@@ -169,7 +169,7 @@ check(GPT)
 
 # %%
 GPT = yours(GPT)
-steps = 60 if english.synthetic else 400
+steps = 40 if english.synthetic else 400
 run = {"steps": steps, "batch_tokens": 1400, "seed": lesson.seed, "device": lesson.device}
 writer = wordbyword.train_language_model(text, GPT, positions="learned", **run)
 print(writer)
@@ -534,7 +534,7 @@ diagrams.prompt()
 
 # %%
 data = lesson.data()
-short = {"preset": "quick", "steps": 100} if data.corpus.synthetic else {}
+short = {"preset": "quick", "steps": 40} if data.corpus.synthetic else {}
 translator = lesson.train(data, "gpt", **short)
 result = translator.evaluate(data.pairs.validation)
 lesson.conclude(

@@ -50,7 +50,7 @@ from wordbyword.translation.meaning import token_states
 from wordbyword.translation.scoring import Evaluation
 
 data = lesson.data()
-steps = min(steps, 40) if data.corpus.synthetic else steps  # the phrasebook is learned sooner
+steps = min(steps, 24) if data.corpus.synthetic else steps  # the phrasebook is learned sooner
 has_encoder, has_metric = lesson.has(MINILM), lesson.has(MULTILINGUAL)
 
 

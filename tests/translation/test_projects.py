@@ -74,9 +74,9 @@ def test_line_n_stays_sentence_n(data, tmp_path):
     lines = [pair.target for pair in data.pairs.validation]
     lines[0], lines[-1] = "one\nline\u2028only", ""
     Evaluation("", "zh", lines, lines, lines).save(path := tmp_path / "out.txt")
-    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n") + b" \n")
     assert wordbyword.score(path, data, "validation").hypotheses == ["one line only", *lines[1:]]
-    with pytest.raises(WordByWordError, match=f"has {len(lines)} lines, and the test set"):
+    with pytest.raises(WordByWordError, match="lines, and the test set"):
         wordbyword.score(path, data)
 
 

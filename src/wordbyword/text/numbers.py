@@ -48,7 +48,7 @@ class Hidden(NamedTuple):
 
 
 def hide_numbers(sentence: str) -> Hidden:
-    """ "It costs 1,250 dollars" gives "It costs ① dollars", and ["1,250"]."""
+    """From "It costs 1,250 dollars", the text "It costs ① dollars" and the list ["1,250"]."""
     numbers: list[str] = []
 
     def stand_in(number: re.Match[str]) -> str:

@@ -35,6 +35,8 @@ def score(
     sources, references = [pair.source for pair in pairs], [pair.target for pair in pairs]
     if isinstance(system, Path):
         lines = _lines(system)
+        while len(lines) > len(pairs) and not lines[-1]:
+            lines.pop()
         if len(lines) != len(pairs):
             raise WordByWordError(
                 f"{system} has {len(lines):,} lines, and the {part} set of {name} has "
