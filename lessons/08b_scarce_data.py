@@ -335,8 +335,8 @@ table(
 
 # %% [markdown]
 # The table shows what it makes of three of our own sentences. The English is often wrong, and we
-# are about to train on thousands like it. (A warning above may count a few on which the backward
-# model went round in a loop.)
+# are about to train on thousands like it. (The warnings above count a few odd ones, such as those
+# on which the backward model went round in a loop.)
 #
 # So we train in two stages. First comes the mixture of real and made-up pairs. Then `init=`
 # carries that model on for a short while on the real pairs alone, so that the last English it

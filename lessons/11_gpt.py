@@ -617,7 +617,8 @@ if available:
     )
 
 # %% [markdown]
-# This is a **base model**. A chat model has much the same blocks, and differs in four ways.
+# It does neither. Any fact, person or citation in these samples is its own invention. This is a
+# **base model**. A chat model has much the same blocks, and differs in four ways.
 #
 # - **Scale.** It has from a hundred to ten thousand times the weights, and has read trillions of
 #   tokens where your GPT read half a million. Most of what it can do comes from this, and no

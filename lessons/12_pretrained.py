@@ -226,9 +226,9 @@ table(
 # %% [markdown]
 # Go by the glosses. The plain model can only guess, or leave a hole. The pretrained one often
 # finds a plainer word that means the same, such as "doctor" for "physician". It also fails, as in
-# the last two rows. But we chose these sentences after seeing what such models do, and you know
-# what six examples are worth. So here are *all* the validation sentences that have an unknown
-# word.
+# the last three rows of the stored run. But we chose these sentences after seeing what such
+# models do, and you know what six examples are worth. So here are *all* the validation sentences
+# that have an unknown word.
 
 # %%
 rows = [i for i, pair in enumerate(data.pairs.validation) if plain.unknown_words(pair.source)]
@@ -236,8 +236,8 @@ for name in compared if rows else ():
     print(f"{name}: {results[name, sizes[-1]].subset(rows)}")
 
 # %% [markdown]
-# Both scores are far below those in the table of all the sentences, and the pretrained model has
-# the better one. A head start softens the problem of rare words, and does not solve it.
+# Both scores are far below those in the table of all the sentences, and the pretrained model's is
+# only a little the better. A head start softens the problem of rare words, and does not solve it.
 #
 # Such a run is saved with its encoder inside it, and is loaded and used like any other. From a
 # terminal it is `wordbyword train --encoder minilm --out RUN`.
@@ -323,10 +323,10 @@ lesson.conclude(
 
 
 # %% [markdown]
-# Compare the last two rows. Replay gives back most of the old score. In so short a run it also
-# costs some of the new, since half of every batch now goes on old pairs. Whenever you adapt a
-# model, score it on what it could do before, because the new domain's score will never show you
-# the loss.
+# Compare the last two rows. Replay gives back most of the old score. It need not cost anything on
+# the new domain either, since the old pairs also keep the model from learning 400 sentences by
+# heart. Whenever you adapt a model, score it on what it could do before, because the new domain's
+# score will never show you the loss.
 #
 # ## Scoring by meaning
 #
