@@ -533,7 +533,9 @@ class BothWays(classic.ClassicDotAttention):
 
     def encode(self, source):
         mask, x = source.bool(), self.source_embedding(source)
-        places = (mask.sum(1)[:, None] - 1 - torch.arange(mask.shape[1])).clamp(min=0)[..., None]
+        places = (mask.sum(1)[:, None] - 1 - torch.arange(mask.shape[1]).to(source)).clamp(min=0)[
+            ..., None
+        ]
         left = self.encoder(x)[0]
         right = self.backwards(x.take_along_dim(places, 1))[0].take_along_dim(places, 1)
         hidden = torch.hstack([classic.last_states(left, mask.sum(1)), right[:, 0]])
@@ -627,7 +629,7 @@ def keep_top_p(logits, p):
 
 def rotate(x, places):
     half = x.shape[-1] // 2
-    turns = torch.exp(1j * places[..., None] / 10_000 ** (torch.arange(half) / half))
+    turns = torch.exp(1j * places[..., None] / 10_000 ** (torch.arange(half).to(x) / half))
     turned = torch.complex(*x.chunk(2, -1)) * turns
     return torch.cat([turned.real, turned.imag], -1)
 

@@ -34,7 +34,7 @@ def test_vocabularies_come_from_training_data_alone():
     words = [a + b + c for a in "abcdef" for b in "ghijkl" for c in "mnopqr"]
     data = prepare(corpus_of(words), min_count=1)
     assert set(data.source.vocabulary.tokens[4:-6]) == {pair.source for pair in data.pairs.train}
-    assert set(data.target.vocabulary.tokens[4:]) == {pair.target for pair in data.pairs.train}
+    assert set(data.target.vocabulary.tokens[4:-6]) == {pair.target for pair in data.pairs.train}
 
 
 def test_filters_are_off_by_default_and_spare_the_test_set(data):
