@@ -5,11 +5,13 @@ channels:
 dependencies:
   - python=3.12
   - pytorch-cpu>=2.13 # for an NVIDIA GPU, write pytorch-gpu
+  - cloudpickle
   - filelock
   - huggingface_hub # this and tokenizers are for pretrained models
   - ipywidgets
   - jupyterlab
   - jupytext
+  - loky
   - matplotlib-base>=3.11
   - nbclient
   - nbformat

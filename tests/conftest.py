@@ -67,7 +67,8 @@ def english(data):
 @pytest.fixture(scope="session")
 def tiny():
     """Settings for a run that takes a moment."""
-    return {"preset": "quick", "width": 16, "steps": 12, "batch_tokens": 200, "device": "cpu"}
+    small = {"width": 16, "steps": 12, "batch_tokens": 200, "validations": 4}
+    return {"preset": "quick", "device": "cpu", **small}
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,16 @@ from importlib.metadata import packages_distributions
 
 import pytest
 
-SHARED = ["errors", "special_tokens", "settings", "resources", "terminal", "extras", "saving"]
+SHARED = [
+    "errors",
+    "special_tokens",
+    "settings",
+    "resources",
+    "terminal",
+    "extras",
+    "saving",
+    "collector",
+]
 LAYERS = [
     *SHARED,
     "corpora",

@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from wordbyword.corpora.catalogue import load_pairs as load_pairs
     from wordbyword.corpora.catalogue import load_sentences as load_sentences
     from wordbyword.errors import WordByWordError as WordByWordError
+    from wordbyword.fast.processes import Background as Background
+    from wordbyword.fast.processes import side_by_side as side_by_side
     from wordbyword.text.dataset import prepare as prepare
     from wordbyword.text.export import write_split as write_split
     from wordbyword.text.report import describe as describe
@@ -44,6 +46,8 @@ _HOMES = {
     "differences": "translation.comparison",
     "similarities": "translation.meaning",
     "Table": "translation.tables",
+    "side_by_side": "fast.processes",
+    "Background": "fast.processes",
     "fit": "training.loop",
     "train_language_model": "translation.writer",
     "load_language_model": "translation.writer",

@@ -1,6 +1,8 @@
 """The `wordbyword` command's arguments, and how it ends. commands.py does the work."""
 
 import argparse
+import atexit
+import gc
 import io
 import logging
 import os
@@ -74,7 +76,10 @@ def _parser() -> argparse.ArgumentParser:
     add("--attention", choices=["dot", "additive"], help="default dot")
     add("--encoder", choices=["minilm"], help="read English with this pretrained encoder")
     add("--preset", choices=["quick", "lesson", "best"], help="default lesson")
-    add("--seed", type=int, help="default 0")
+    add(
+        "--seed", type=int, nargs="+", metavar="N",
+        help="default 0; several are trained side by side, and saved as RUN/seed-N",
+    )  # fmt: skip
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="change one setting")
     add = train.add_mutually_exclusive_group().add_argument
     add("--resume", action="store_true", help="continue the stopped run in --out")
@@ -147,6 +152,9 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # the process is ours: spare it many searches through PyTorch for garbage
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

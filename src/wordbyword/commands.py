@@ -6,6 +6,7 @@ import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from functools import partial
 from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -30,7 +31,7 @@ def train(args: Namespace) -> None:
 
     model = _model(args)
     known = [*Config.model_fields, *TextSettings.model_fields]
-    settings = _given(args, "attention", "encoder", "preset", "seed", "fast")
+    settings = _given(args, "attention", "encoder", "preset", "fast")
     text = _given(args, "script", "subwords")
     for assignment in args.set:
         name, _, value = assignment.partition("=")
@@ -46,16 +47,27 @@ def train(args: Namespace) -> None:
     if args.resume and args.init:
         raise WordByWordError("--init starts a new run: to continue one, give --resume alone")
     if args.resume:
-        expect = settings | text | _given(args, *_READING)
-        translator = api.resume(args.out, args.data or args.corpus, expect=expect, **options)
+        options["data"], settings = args.data or args.corpus, settings | text
+        settings |= _given(args, *_READING)
     else:
-        options |= {"out": args.out, "overwrite": args.overwrite, "init": args.init}
-        translator = api.train(_training_data(args, text), **options, **settings)
-    if not translator.history.finished:
-        own = f" --model {shlex.quote(args.model)}" if isinstance(model, type) else ""
-        say(f"Continue with: wordbyword train --out {shlex.quote(args.out)} --resume{own}")
-        raise KeyboardInterrupt
-    _print(f"{translator!r}; saved in {args.out}")
+        options |= {"data": _training_data(args, text), "overwrite": args.overwrite}
+        options["init"] = args.init
+    if len(seeds := dict.fromkeys(args.seed or ())) < 2:
+        _train_one(args, args.out, options, dict(zip(["seed"], seeds)) | settings)
+        return
+    if "seed" in settings:
+        raise WordByWordError("--set seed would overrule every --seed: leave it out")
+    if isinstance(model, type):
+        del options["model"]  # each process imports it for itself
+    jobs = (
+        partial(_train_one, args, str(Path(args.out, f"seed-{n}")), options, settings | {"seed": n})
+        for n in seeds
+    )
+    try:
+        api.side_by_side(jobs, options["progress"])
+    except KeyboardInterrupt:
+        say("Each run has its last save. Continue with the same command and --resume")
+        raise
 
 
 def translate(args: Namespace) -> None:
@@ -170,6 +182,21 @@ def export(args: Namespace) -> None:
     _print(f"wrote {args.out}")
 
 
+def _train_one(
+    args: Namespace, out: str, options: dict[str, Any], settings: dict[str, Any]
+) -> None:
+    options = options if "model" in options else options | {"model": _model(args)}
+    if args.resume:
+        translator = api.resume(out, expect=settings, **options)
+    else:
+        translator = api.train(out=out, **options, **settings)
+    if not translator.history.finished:
+        own = f" --model {shlex.quote(args.model)}" if isinstance(options["model"], type) else ""
+        say(f"Continue with: wordbyword train --out {shlex.quote(out)} --resume{own}")
+        raise KeyboardInterrupt
+    _print(f"{translator!r}; saved in {out}")
+
+
 def _model(args: Namespace) -> Any:
     from wordbyword.training.own_class import import_class
 
@@ -187,9 +214,11 @@ def _prepared(args: Namespace, **text: Any) -> "Dataset":
 
 def _scored(args: Namespace, paths: list[str]) -> list["Evaluation"]:
     """All on the same sentences: those of the corpus that is named, or else the first run's."""
-    from wordbyword.translation.systems import data_of, opened
+    from wordbyword.translation.held_out import data_of
+    from wordbyword.translation.systems import opened
 
-    systems = [opened(path, args.device, _model(args), args.fast is None) for path in paths]
+    own = _model(args)
+    systems = [opened(path, args.device, own, args.fast is None) for path in paths]
     runs = [system for system in systems if not isinstance(system, Path)]
     named = _given(args, "data", "corpus", "script", *_READING)
     data = data_of(runs[0]) if runs and not named else _prepared(args)

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from multiprocessing import parent_process
 from typing import Any
 
 from tqdm import tqdm
@@ -17,4 +18,5 @@ def printable(text: object) -> str:
 def progress_bar(*items: Any, **options: Any) -> Any:
     """A line of text that clears itself. A widget would be broken in a reopened notebook."""
     stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr  # there, stderr is red
+    options["disable"] = options.get("disable") or parent_process() is not None  # a worker
     return tqdm(*items, file=stream, leave=False, **options)

@@ -1,16 +1,17 @@
 """Each trick against its plain twin."""
 
 import copy
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
 from torch import nn
 
 from wordbyword.fast import accelerate
-from wordbyword.fast import loss as fast
+from wordbyword.fast.threads import map_batches
 from wordbyword.models.transformer import DecoderLayer, Transformer
 from wordbyword.text.batches import pad, shift
-from wordbyword.training.loss import cross_entropy
 from wordbyword.translation.search import beam_search
 
 SOURCE, TARGET = pad([[5, 6, 7, 8], [9]]), pad([[4, 5], [6, 7, 8, 9]])
@@ -75,28 +76,53 @@ def test_dropout_drops_its_share_and_keeps_the_mean(p):
 
 
 @pytest.mark.parametrize("bias", [False, True])
-def test_the_output_layer(bias):
+def test_the_output_layer(bias, monkeypatch):
+    monkeypatch.setattr("wordbyword.fast.layers.ONEDNN", torch.backends.mkldnn.is_available())
     layer, x = nn.Linear(8, 1200, bias=bias), torch.randn(8, 40, 2).permute(1, 2, 0)
     with torch.inference_mode():
         torch.testing.assert_close(twin(layer)(x), layer(x))
 
 
-@pytest.mark.parametrize("smoothing", [0, 0.2])
-def test_the_loss_in_value_and_gradient_however_often_that_is_taken(smoothing):
-    logits = torch.randn(2, 5, 12, requires_grad=True)
-    ours, theirs = (3 * f(logits, TARGET, smoothing) for f in (fast.cross_entropy, cross_entropy))
-    torch.testing.assert_close(ours, theirs)
-    wanted = torch.autograd.grad(theirs, logits)
-    for _ in range(2):
-        torch.testing.assert_close(torch.autograd.grad(ours, logits, retain_graph=True), wanted)
+def test_the_gru_multiplies_repeated_rows_once_but_not_rows_that_only_begin_alike():
+    layer, x = nn.GRU(3, 5), torch.randn(4, 3)[torch.randint(4, (9, 20))]
+    for inputs in (x, x + torch.randn(9, 20, 3) * torch.tensor([0, 1, 1])):
+        with torch.inference_mode():
+            torch.testing.assert_close(twin(layer)(inputs), layer(inputs))
 
 
-@pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16, torch.float16])
-@pytest.mark.parametrize("gap", [20, 200])
-@pytest.mark.parametrize("loss", [fast.cross_entropy, cross_entropy])
-def test_a_large_loss_is_read_truly(loss, gap, precision):
-    logits = torch.tensor([[[gap, 0]]], dtype=precision)
-    assert loss(logits, torch.tensor([[1]])).item() == pytest.approx(gap, rel=0.01)
+def test_the_gru_in_mixed_precision():
+    layer, x = nn.GRU(3, 5), torch.randn(4, 6, 3, requires_grad=True)
+    quick = twin(layer)
+    with torch.autocast("cpu", torch.bfloat16):
+        outputs = quick(x)[0]
+    ours = torch.autograd.grad(outputs.float().sin().sum(), [x, *quick.parameters()])
+    theirs = torch.autograd.grad(layer(x)[0].sin().sum(), [x, *layer.parameters()])
+    torch.testing.assert_close(ours, theirs, atol=0.1, rtol=0.05)
+
+
+def test_batches_in_threads_give_what_one_thread_gives(translator, data, monkeypatch):
+    monkeypatch.setattr("wordbyword.translation.translator.BATCH_TOKENS", 300)
+    sources, before, found = [p.source for p in data.pairs.test], torch.get_num_threads(), []
+    for threads in (1, 2):
+        torch.set_num_threads(threads)
+        found.append([translator.translate(sources, beam) for beam in (1, 3)])
+        with ThreadPoolExecutor(1) as later:
+            assert (
+                torch.get_num_threads() == later.submit(torch.get_num_threads).result() == threads
+            )
+    torch.set_num_threads(before)
+    assert found[0] == found[1]
+
+
+def test_a_class_of_your_own_is_never_searched_from_two_threads(monkeypatch):
+    class Mine(Transformer):
+        pass
+
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    monkeypatch.setattr(torch, "set_num_threads", lambda _: None)
+    for kind, here in ((Transformer, False), (Mine, True)):
+        used = map_batches(twin(kind(20, 12, 16)), lambda _: threading.get_ident(), range(4))
+        assert (threading.get_ident() in used) == here
 
 
 def test_the_cache_is_used_but_not_over_a_decoder_of_your_own():

@@ -7,9 +7,10 @@ import wordbyword
 from wordbyword.fast import accelerate
 from wordbyword.text.batches import Batches
 from wordbyword.training import checkpoint
+from wordbyword.training.config import LoopSettings
 from wordbyword.training.devices import choose_device, choose_precision, needs_scaling
 from wordbyword.training.loop import mean_loss
-from wordbyword.training.loss import built_in_loss
+from wordbyword.training.loss import training_loss
 from wordbyword.training.muon import Muon
 from wordbyword.training.randomness import random_states, set_random_states
 from wordbyword.training.step import predict
@@ -83,12 +84,12 @@ def test_the_scalers_state_is_in_the_checkpoint():
 
 def test_away_from_the_cpu_a_step_reads_no_value_and_mixes_no_devices(model):
     """The meta device holds no values, and refuses tensors that were made on the CPU."""
-    model, batch = copy.deepcopy(model).to("meta"), next(Batches(EXAMPLES, 100, "meta").epoch())
+    model, batches = copy.deepcopy(model).to("meta"), Batches(EXAMPLES, 100, "meta")
+    batch = next(batches.epoch())
     accelerate(model)
     for training in (False, True):  # with the Transformer's cache, and with dropout
-        built_in_loss(model, 0.1)(
-            predict(model.train(training), batch), batch.target_out
-        ).backward()
+        with training_loss(model, batches, LoopSettings()) as loss:
+            loss(predict(model.train(training), batch), batch.target_out).backward()
     assert all(p.grad.is_meta for p in model.parameters())
 
 

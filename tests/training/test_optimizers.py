@@ -10,6 +10,16 @@ from wordbyword.training.build import build_optimizer, configure
 from wordbyword.training.muon import Muon, orthogonalise, parameter_groups
 
 
+def test_matrices_of_one_shape_move_together_as_each_would_alone():
+    together = [torch.nn.Parameter(torch.randn(shape)) for shape in [(6, 4), (4, 6), (6, 4)]]
+    alone = [torch.nn.Parameter(p.detach().clone()) for p in together]
+    for size, both in enumerate(zip(together, alone), 1):
+        both[0].grad = both[1].grad = size**3 * torch.randn_like(both[0])
+    for optimizer in [Muon(together), *(Muon([p]) for p in alone)]:
+        optimizer.step()
+    torch.testing.assert_close(together, alone)
+
+
 def network():
     torch.manual_seed(0)
     return nn.Sequential(nn.Embedding(9, 6), nn.Linear(6, 12))
@@ -34,7 +44,8 @@ def test_muon_is_pytorchs_for_matrices_and_adamw_for_the_rest():
     optimizer = Muon(parameter_groups(ours, lr=0.03), lr=0.05, weight_decay=0.3)
     table, matrix, bias = theirs.parameters()
     muon = torch.optim.Muon([matrix], lr=0.05, weight_decay=0.3, momentum=0.85, ns_steps=3)
-    adamw = torch.optim.AdamW([table, bias], lr=0.03, betas=(0.85, 0.98), weight_decay=0.3)
+    groups = [{"params": [table]}, {"params": [bias], "weight_decay": 0}]
+    adamw = torch.optim.AdamW(groups, lr=0.03, betas=(0.85, 0.98), weight_decay=0.3)
     for _ in range(4):
         for p, q in zip(ours.parameters(), theirs.parameters()):
             p.grad = torch.randn_like(p)
@@ -73,7 +84,7 @@ def test_the_settings_reach_muon():
         network(), configure("encoder-decoder", "quick", settings)
     ).param_groups
     found = [(g["muon"], g["lr"], g["weight_decay"]) for g in groups]
-    assert found == [(True, 0.3, 0.1), (False, 0.2, 0.1)]
+    assert found == [(True, 0.3, 0.1), (False, 0.2, 0.1), (False, 0.2, 0)]
 
 
 def test_training_does_not_import_the_compiler():

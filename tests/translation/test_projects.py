@@ -119,6 +119,12 @@ def test_compare_claims_no_more_than_it_has():
 TEXTS = ["=1+1", " -2", "@x;=3", "a|b", "<b>*c*</b> [d](e)", r"$x^2$ \input{f} 5%&#_~", "两\n行"]
 
 
+def test_a_plain_number_among_intervals_keeps_its_row_in_line():
+    table = Table(["BLEU", "n"], [[Interval(2.0, 1.0, 3.0), 7], [5.0, 8]])
+    rows = list(csv.reader(table.csv().splitlines()))
+    assert rows[1:] == [["2.0", "1.0", "3.0", "7"], ["5.0", "", "", "8"]]
+
+
 def test_text_stays_text_in_csv():
     table = Table(["=name", "gain"], [(text, Interval(-1.234, -2, 0.5)) for text in TEXTS])
     header, *rows = csv.reader(table.csv().splitlines(), quoting=csv.QUOTE_NONNUMERIC)

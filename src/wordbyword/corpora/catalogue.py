@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from wordbyword.collector import uncollected
 from wordbyword.corpora.brown import brown
 from wordbyword.corpora.columns import Columns
 from wordbyword.corpora.corpus import Corpus, Sentences
@@ -21,6 +22,7 @@ PAIRS: dict[str, Callable[[], Corpus]] = {"tatoeba": tatoeba, "phrasebook": phra
 SENTENCES = {"brown": brown, "phrasebook": phrasebook_english}
 
 
+@uncollected()
 def load_pairs(
     corpus: Paths = "tatoeba",
     *,

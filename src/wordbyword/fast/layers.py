@@ -4,29 +4,36 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+ONEDNN = torch.backends.mkldnn.is_available() and "512" in torch.backends.cpu.get_cpu_capability()
+
+
+def in_precision(x: Tensor) -> Tensor:
+    """As autocast would convert it for a product on the CPU."""
+    mixed = x.is_cpu and torch.is_autocast_enabled("cpu")
+    return x.to(torch.get_autocast_dtype("cpu")) if mixed else x
+
 
 class Embedding(nn.Embedding):
     """Under mixed precision, convert once here and not in each layer that reads the vectors."""
 
     def forward(self, ids: Tensor) -> Tensor:
-        vectors = super().forward(ids)
-        if ids.is_cpu and torch.is_autocast_enabled("cpu"):
-            return vectors.to(torch.get_autocast_dtype("cpu"))
-        return vectors
+        return in_precision(super().forward(ids))
 
 
 class Linear(nn.Linear):
     """Decode through oneDNN where the layer is as large as an output layer.
 
-    In float32 on AMD processors it is twice as fast as PyTorch's usual library for products.
+    In float32 on AMD processors with AVX-512, it is twice as fast as PyTorch's usual library for
+    products. With AVX2 alone it is the slower.
     """
 
     def forward(self, x: Tensor) -> Tensor:
         if (
-            self.out_features >= 1000
+            ONEDNN
+            and self.out_features >= 1000
             and torch.is_inference_mode_enabled()
             and x.numel() > 32 * self.in_features
-            and (x.is_cpu and x.dtype == torch.float32 and torch.backends.mkldnn.is_available())
+            and (x.is_cpu and x.dtype == torch.float32)
             and not torch.is_autocast_enabled("cpu")
         ):
             rows = x.reshape(-1, self.in_features).to_mkldnn()

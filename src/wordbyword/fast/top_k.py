@@ -12,9 +12,13 @@ def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
     whole = size // BLOCK * BLOCK
     if whole <= k * BLOCK:
         return scores.topk(k)
-    blocks = scores[:, :whole].unflatten(1, (-1, BLOCK)).amax(2).topk(k).indices  # (B, k)
+    blocks = _few(scores[:, :whole].unflatten(1, (-1, BLOCK)).amax(2), k)[1]  # (B, k)
     inside = (blocks[..., None] * BLOCK + torch.arange(BLOCK, device=scores.device)).flatten(1)
     rest = torch.arange(whole, size, device=scores.device).expand(len(scores), -1)
     tokens = torch.cat([inside, rest], dim=1)
-    best, places = scores.gather(1, tokens).topk(k)
+    best, places = _few(scores.gather(1, tokens), k)
     return best, tokens.gather(1, places)
+
+
+def _few(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    return scores.max(1, keepdim=True) if k == 1 else scores.topk(k)

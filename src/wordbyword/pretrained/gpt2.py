@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 from typing import Any
 
 import safetensors.torch
@@ -37,9 +36,9 @@ def renamed(published: dict[str, Tensor]) -> dict[str, Tensor]:
     return weights | {"output.weight": weights["embedding.weight"]}
 
 
-def load_gpt2(kind: type[nn.Module] = GPT, folder: Path | None = None) -> tuple[nn.Module, Any]:
-    """distilgpt2, or the GPT-2 in a folder: a model of the given class, and its tokenizer."""
-    tokenizers, folder = extra("tokenizers"), folder or fetch(DISTILGPT2)
+def load_gpt2(kind: type[nn.Module] = GPT) -> tuple[nn.Module, Any]:
+    """distilgpt2: a model of the given class, and its tokenizer."""
+    tokenizers, folder = extra("tokenizers"), fetch(DISTILGPT2)
     shape = json.loads((folder / "config.json").read_bytes())
     with torch.random.fork_rng([]):
         model = kind(

@@ -24,8 +24,9 @@ RUN, REPLACEMENT = "run.json", "replacement.json"  # the second takes over once 
 Record = dict[str, Any]
 Tensors = dict[str, dict[str, Tensor]]  # for each file, its tensors by name
 _LOCK = ".wordbyword-lock"
+_KINDS = "weights", "judges", "checkpoint", "seen"
 _OUR_FILE = re.compile(
-    r"(weights|checkpoint|seen)-[0-9a-f]{16}\.safetensors|\.wordbyword-partial-\d+"
+    rf"({'|'.join(_KINDS)})-[0-9a-f]{{16}}\.safetensors|\.wordbyword-partial-\d+"
 )
 
 
@@ -90,7 +91,7 @@ def write_folder(folder: Path, record: Record, tensors: Tensors, name: str = RUN
     current = {_file_name(*file) for file in files.items()}
     if name != RUN:  # the old run keeps its files, even if its record is damaged
         hashes = re.findall(r"[0-9a-f]{64}", (folder / RUN).read_text("utf-8", "replace"))
-        current |= {_file_name(k, h) for k in ("weights", "checkpoint", "seen") for h in hashes}
+        current |= {_file_name(k, h) for k in _KINDS for h in hashes}
     for path in folder.iterdir():
         if _OUR_FILE.fullmatch(path.name) and path.name not in current:
             with suppress(PermissionError):  # Windows, while someone is reading it

@@ -36,8 +36,19 @@ def stored(kind: str, model: nn.Module, config: Config, history: History) -> tup
         "history": asdict(history),
         "probe": None if named_class(config, kind == TRANSLATOR) else probe(model),
     }
+    return record, {"weights": weights_of(model)}
+
+
+def weights_of(model: nn.Module) -> dict[str, Tensor]:
     weights = model.state_dict()
-    return record, {"weights": {name: weights[name] for name in _stored_names(model).values()}}
+    return {name: weights[name] for name in _stored_names(model).values()}
+
+
+def fill(model: nn.Module, weights: dict[str, Tensor], folder: Path, device: str) -> None:
+    if _shapes(weights) != _shapes(weights_of(model)):
+        raise _misfit(model, folder, "their names or shapes differ")
+    model.load_state_dict({name: weights[first] for name, first in _stored_names(model).items()})
+    model.to(choose_device(device)).eval()
 
 
 def require_kind(record: Record, kind: str, folder: Path) -> None:
@@ -64,12 +75,7 @@ def restored(
     model: nn.Module, record: Record, tensors: Tensors, folder: Path, device: str, fast: bool
 ) -> tuple[nn.Module, Config, History]:
     """Put the weights into an `unloaded` network, if it is the one that they were made for."""
-    weights, own = tensors["weights"], model.state_dict()
-    names = _stored_names(model)
-    if _shapes(weights) != _shapes({name: own[name] for name in names.values()}):
-        raise _misfit(model, folder, "their names or shapes differ")
-    model.load_state_dict({name: weights[first] for name, first in names.items()})
-    model.to(choose_device(device)).eval()
+    fill(model, tensors["weights"], folder, device)
     if record["probe"] and not _alike(probe(model), record["probe"]):
         raise _misfit(model, folder, "it does not compute with them what the saved model did")
     accelerate(model, fast)

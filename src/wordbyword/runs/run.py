@@ -6,6 +6,8 @@ from typing import Any, Self
 
 from torch import Tensor
 
+from wordbyword.fast import accelerate
+from wordbyword.models.judges import Judges
 from wordbyword.runs import network, version_1
 from wordbyword.runs.folder import RUN, read_folder, write_folder
 from wordbyword.text.codec import Codec
@@ -13,6 +15,7 @@ from wordbyword.text.dataset import TextSettings
 from wordbyword.training.build import Model
 from wordbyword.training.checkpoint import Checkpoint
 from wordbyword.training.config import Config
+from wordbyword.training.judging import build_judges
 from wordbyword.training.loop import History
 
 
@@ -28,6 +31,7 @@ class Run:
     history: History
     loss: str | None = None  # the name of the user's own
     earlier: list[dict[str, Any]] = field(default_factory=list)  # the runs that it went on from
+    judges: Judges | None = None  # that rerank its beams
 
     def write(self, folder: Path, checkpoint: Checkpoint | None = None, name: str = RUN) -> None:
         """Save into a folder that is locked."""
@@ -41,6 +45,8 @@ class Run:
             "target": self.target.to_json(),
         }
         tensors["seen"] = {"hashes": self.seen}
+        if self.judges:
+            tensors["judges"] = network.weights_of(self.judges)
         if checkpoint:
             tensors["checkpoint"] = checkpoint
         write_folder(folder, record, tensors, name)
@@ -64,6 +70,10 @@ class Run:
             loaded, source, target, config, TextSettings(**record["text_settings"]),
             record["corpus"], tensors["seen"]["hashes"], history, record["loss"], record["earlier"],
         )  # fmt: skip
+        if "judges" in tensors:
+            run.judges = build_judges(len(source.vocabulary), len(target.vocabulary))
+            network.fill(run.judges, tensors["judges"], folder, device)
+            accelerate(run.judges, fast)
         return run, tensors.get("checkpoint")
 
 

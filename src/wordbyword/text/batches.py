@@ -35,6 +35,10 @@ class Ragged:
         self._ends = torch.from_numpy(self.lengths.cumsum()).to(device)
         self._starts = self._ends - torch.from_numpy(self.lengths).to(device)
 
+    def counts(self) -> Tensor:
+        """How often each id occurs, up to the largest that does."""
+        return self._ids.bincount()
+
     def padded(self, rows: Tensor, width: int) -> Tensor:
         places = self._starts[rows, None] + torch.arange(width, device=rows.device)  # (B, width)
         ids = self._ids[places.clamp(max=len(self._ids) - 1)]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import NonNegativeInt, PositiveInt
 
+from wordbyword.collector import uncollected
 from wordbyword.corpora.corpus import Corpus, Pair, Skipped
 from wordbyword.corpora.languages import UNSPACED
 from wordbyword.errors import WordByWordError
@@ -96,8 +97,9 @@ class Dataset:
     def read_by(self, source: Codec, target: Codec, settings: TextSettings) -> "Dataset":
         """The same sentences, cut and numbered by other codecs."""
         corpus = replace(self.corpus, languages=(source.language, target.language))
-        data = prepare_as(corpus, source, target, settings)
-        return data.with_training(self.pairs.train) if self.replaced else data
+        if not self.replaced:
+            return prepare_as(corpus, source, target, settings)
+        return prepare_as(corpus, source, target, settings, False).with_training(self.pairs.train)
 
     def unknown_rates(self) -> list[float]:
         """For the source and the target, the share of the validation tokens that are UNK."""
@@ -114,6 +116,7 @@ class Dataset:
             )
 
 
+@uncollected()
 def prepare(corpus: Corpus, **settings: Any) -> Dataset:
     """Split a corpus, learn its vocabularies and encode it. See `TextSettings` for settings."""
     options = TextSettings(**settings)
@@ -140,9 +143,17 @@ def prepare(corpus: Corpus, **settings: Any) -> Dataset:
     return _encoded(corpus, options, parts, source, target, tokens)
 
 
-def prepare_as(corpus: Corpus, source: Codec, target: Codec, options: TextSettings) -> Dataset:
-    """Split and encode a corpus with the codecs of a run, learning nothing from it."""
-    return _encoded(corpus, options, split_corpus(corpus, source, target, options), source, target)
+def prepare_as(
+    corpus: Corpus, source: Codec, target: Codec, options: TextSettings, training: bool = True
+) -> Dataset:
+    """Split and encode a corpus with the codecs of a run, learning nothing from it.
+
+    Without `training`, that part is left empty.
+    """
+    parts = split_corpus(corpus, source, target, options)
+    return _encoded(
+        corpus, options, parts if training else parts._replace(train=[]), source, target
+    )
 
 
 def cleaned_pairs(corpus: Corpus, source: Codec, target: Codec) -> list[Pair]:
@@ -158,6 +169,7 @@ def in_one_script(corpus: Corpus, script: Script) -> Corpus:
     return replace(corpus, pairs=cleaned_pairs(corpus, *_new_codecs(corpus, script)))
 
 
+@uncollected()
 def split_corpus(
     corpus: Corpus, source: Codec, target: Codec, options: TextSettings
 ) -> Splits[Pair]:
@@ -205,6 +217,7 @@ def _longest(options: TextSettings) -> int:
     return min(options.max_length or MAX_TOKENS, MAX_TOKENS)
 
 
+@uncollected()
 def _encoded(
     corpus: Corpus,
     options: TextSettings,

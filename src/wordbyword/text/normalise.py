@@ -17,6 +17,7 @@ Script = Literal["simplified", "traditional", "keep"]
 _FULL_WIDTH = {ord(c) + 0xFEE0: c for c in string.ascii_letters + string.digits}
 _INVISIBLE = dict.fromkeys([0x00AD, 0x200B, 0xFEFF])  # soft hyphen, zero-width space, BOM
 _REPLACEMENTS = _FULL_WIDTH | _INVISIBLE
+_REPLACED = re.compile(f"[{''.join(map(chr, _REPLACEMENTS))}]")
 _APOSTROPHE = regex.compile(r"(?<=\p{L})’(?=[\p{Latin}\p{Cyrillic}])")
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|\w+;)")
 # Colour codes; control characters that are not spaces; and halves of characters, from JSON.
@@ -36,7 +37,8 @@ _NOT_ZHU = regex.compile(
 def normalise(text: str) -> str:
     """One spelling for accents, apostrophes, spaces and full-width letters and digits."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text.translate(_REPLACEMENTS))
+        text = text.translate(_REPLACEMENTS) if _REPLACED.search(text) else text
+        text = unicodedata.normalize("NFC", text)
         text = _APOSTROPHE.sub("'", text) if "’" in text else text
     return " ".join(text.split())
 

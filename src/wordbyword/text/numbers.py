@@ -18,6 +18,7 @@ NUMBER = re.compile(
     r"(?:[0-9]{1,3}(?: [0-9]{3})+\b|[0-9]+)"  # 10 000, or any digits
     rf"(?:[.,:/-][0-9]+)*[%％]?|[{STAND_INS}]"
 )
+NUMERAL = re.compile(f"[0-9０-９{STAND_INS}]")  # without one, a sentence has no number
 STAND_IN = re.compile(f"([{STAND_INS}])")
 _TOUCHING = re.compile(
     rf"(?<=[{STAND_INS}0-9])[., ]?(?=[{STAND_INS}])|(?<=[{STAND_INS}])[., ]?(?=[0-9])"

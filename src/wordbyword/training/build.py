@@ -37,6 +37,7 @@ LANGUAGE_MODELS: dict[str, dict[str | None, type[nn.Module]]] = {
     "gpt": {None: GPT},
 }
 _FAMILIES = {
+    tuned_gru.EncoderDecoder: "gru",
     Transformer: "transformer",
     PromptedGPT: "gpt",
     GPT: "gpt",

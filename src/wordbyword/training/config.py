@@ -20,6 +20,7 @@ class LoopSettings(Settings):
     steps: PositiveInt | None = None  # if given, overrules the three above
     batch_tokens: PositiveInt = 1400
     label_smoothing: Fraction = 0.2
+    sampled_share: Annotated[float, Field(gt=0, le=1)] = 0.05  # of the vocabulary, in each step
     clip_norm: PositiveFloat = 1.0
     validations: PositiveInt = 4  # points on the validation curve; a run is saved at each
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
@@ -46,6 +47,7 @@ class Config(LoopSettings):
     weight_decay: NonNegativeFloat = 0.2
     encoder_rate: NonNegativeFloat = 0.0  # of a pretrained encoder; 0 keeps it frozen
 
+    judging: NonNegativeFloat = 0.0  # the judges' steps, as a share of the run's; 0 is no judges
     keep_numbers: bool | None = None  # None goes by the corpus; a run records what was chosen
 
     model: str = "attention"
@@ -89,21 +91,30 @@ PRESETS: dict[str, dict[str, Any]] = {
     "quick": {},
     "lesson": {
         "width": 192, "epochs": 4.6, "min_steps": 200, "max_steps": 6000, "matrix_rate": 0.02,
-        "validations": 6,
+        "sampled_share": 0.1, "validations": 6,
     },
     "best": {
-        "members": 3, "width": 256, "layers": 2, "dropout": 0.2, "epochs": 19, "min_steps": 500,
-        "max_steps": 20_000, "batch_tokens": 2000, "matrix_rate": 0.015, "weight_decay": 0.25,
-        "label_smoothing": 0.1, "validations": 15,
+        "members": 2, "judging": 0.45, "width": 192, "layers": 2, "dropout": 0.18, "epochs": 18,
+        "min_steps": 500, "max_steps": 15_000, "batch_tokens": 3000, "matrix_rate": 0.025,
+        "weight_decay": 0.25, "label_smoothing": 0.1, "sampled_share": 0.1, "validations": 10,
     },
 }  # fmt: skip
 _PLAIN = {"optimizer": "adam", "label_smoothing": 0.0, "batch_tokens": 1000}
 # What each family of models changes in them. The classic ones train as the lessons train them.
 CHANGES: dict[str, dict[str, dict[str, Any]]] = {
+    "gru": {
+        "quick": {
+            "width": 96, "epochs": 1.9, "batch_tokens": 1500, "matrix_rate": 0.045,
+            "learning_rate": 0.012, "clip_norm": 0.25, "label_smoothing": 0.15, "validations": 2,
+        },
+    },
     "transformer": {
         "quick": {"matrix_rate": 0.02},
         "lesson": {"width": 144, "layers": 2},
-        "best": {"width": 192, "dropout": 0.12, "epochs": 21},
+        "best": {
+            "width": 160, "heads": 8, "dropout": 0.08, "epochs": 16, "matrix_rate": 0.03,
+            "judging": 0.5,
+        },
     },
     "gpt": {
         "quick": {"layers": 2, "batch_tokens": 1000, "matrix_rate": 0.03},
@@ -115,7 +126,7 @@ CHANGES: dict[str, dict[str, dict[str, Any]]] = {
         "lesson": _PLAIN | {"width": 128, "epochs": 4},
         "best": _PLAIN | {"width": 192, "epochs": 6, "learning_rate": 0.007},
     },
-}
+}  # fmt: skip
 SYNTHETIC_SHARE = 0.2  # the phrasebook is so regular that it is learned in far fewer epochs
 
 
@@ -124,7 +135,7 @@ def preset_values(preset: str, family: str | None, synthetic: bool) -> dict[str,
     if preset not in PRESETS:
         raise unknown("preset", preset, list(PRESETS))
     values = dict(Config(preset=preset, **SHAPE)) | PRESETS[preset]
-    values |= CHANGES[family][preset] if family else {}
+    values |= CHANGES[family].get(preset, {}) if family else {}
     values["epochs"] *= SYNTHETIC_SHARE if synthetic else 1
     return values
 
@@ -143,7 +154,11 @@ def bearing_on(
     if config.steps:
         ignored |= dict.fromkeys(["epochs", "min_steps", "max_steps"], "steps overrules it")
     if own_loss:
-        ignored["label_smoothing"] = "it belongs to the built-in loss"
+        ignored |= dict.fromkeys(
+            ["label_smoothing", "sampled_share"], "it belongs to the built-in loss"
+        )
+    if not config.fast:
+        ignored["sampled_share"] = "stock PyTorch scores every token"
     if isinstance(config, Config) and config.optimizer != "muon":
         ignored["matrix_rate"] = "it is Muon's"
         if config.optimizer == "adam":

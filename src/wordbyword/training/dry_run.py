@@ -24,7 +24,7 @@ def check_translation_model(network: nn.Module, source_size: int, target_size: i
     for method in ("encode", "decode", "project"):
         if not callable(getattr(model, method, None)):
             raise WordByWordError(f"{name} has no {method}: it needs encode, decode and project")
-    with _trying(model) as device:
+    with trying(model) as device:
         for size in SIZES:
             source = _ids(size, S, source_size - 1, device).flip(1)
             source[:, -1] = EOS
@@ -51,7 +51,7 @@ def check_translation_model(network: nn.Module, source_size: int, target_size: i
 
 def check_language_model(model: nn.Module, size: int) -> None:
     name = f"{type(model).__name__}.forward"
-    with _trying(model) as device:
+    with trying(model) as device:
         state: list[Any] = []
         for length in (T, 1):
             result = _called(name, model, _ids(SIZES[0], length, size - 1, device), *state)
@@ -63,14 +63,14 @@ def check_language_model(model: nn.Module, size: int) -> None:
 
 def probe(model: Any) -> list[float]:
     """A few logits for a fixed input. A model that is rebuilt rightly gives them again."""
-    with _trying(model) as device, torch.autocast(device.type, enabled=False):
+    with trying(model) as device, torch.autocast(device.type, enabled=False):
         ids = torch.tensor([[SOS, UNK, EOS]], device=device)
         logits = predict(model, Batch(ids, ids, ids, ids.numel()))
     return [float(logit) for logit in logits[0, -1, :16]]
 
 
 @contextmanager
-def _trying(model: nn.Module) -> Iterator[torch.device]:
+def trying(model: nn.Module) -> Iterator[torch.device]:
     weight, modes = next(model.parameters(), None), [m.training for m in model.modules()]
     if weight is None:
         raise WordByWordError(f"{type(model).__name__} has no weights: make its layers in __init__")

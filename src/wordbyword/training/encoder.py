@@ -36,14 +36,20 @@ def in_word_pieces(data: Dataset) -> Dataset:
     return data.read_by(source, data.target, data.settings)
 
 
+def source_embedding(model: nn.Module, source_size: int) -> tuple[str, nn.Embedding]:
+    """Its name in the model, and the layer."""
+    tables = ((name, m) for name, m in model.named_modules() if isinstance(m, nn.Embedding))
+    name, table = next(tables, ("", None))
+    if table is None or table.num_embeddings != source_size:
+        raise WordByWordError("a head start needs a model whose first Embedding is the source's")
+    return name, table
+
+
 def insert_encoder(members: list[nn.Module], source_size: int, layers: int) -> None:
     """Replace each model's first embedding. They share one encoder, which is as yet untrained."""
     bert = Bert(source_size, layers)
     for model in members:
-        tables = ((name, m) for name, m in model.named_modules() if isinstance(m, nn.Embedding))
-        name, table = next(tables, ("", None))
-        if table is None or table.num_embeddings != source_size:
-            raise WordByWordError("encoder needs a model whose first Embedding is the source's")
+        name, table = source_embedding(model, source_size)
         model.set_submodule(name, PretrainedEmbedding(bert, table))
 
 

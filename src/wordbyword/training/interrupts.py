@@ -21,7 +21,8 @@ class Stopped(KeyboardInterrupt):
 def deferred_interrupt() -> Iterator[threading.Event]:
     """Turn the first Ctrl-C, or Jupyter's stop button, into a flag. A second one is not held."""
     asked = threading.Event()
-    if threading.current_thread() is not threading.main_thread():  # signals never come here
+    main = threading.current_thread() is threading.main_thread()  # signals come to no other
+    if not main or signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
         yield asked
         return
 

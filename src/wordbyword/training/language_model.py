@@ -30,7 +30,7 @@ def fit_language_model(
     if not (text.train and text.validation):
         raise WordByWordError(f"{text.name} has too few sentences to train and validate on")
     config = configure(model, "quick", settings, usual=_USUAL, names=LANGUAGE_MODELS)
-    if translators_only := sorted({"keep_numbers", "encoder"} & set(settings)):
+    if translators_only := sorted({"keep_numbers", "encoder", "judging"} & set(settings)):
         raise WordByWordError(f"{translators_only[0]} would be ignored: it is for translators")
     if config.members > 1:
         raise WordByWordError("members would be ignored: ensembles are of translators")

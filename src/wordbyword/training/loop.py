@@ -24,7 +24,7 @@ from wordbyword.training.config import LoopSettings, bearing_on
 from wordbyword.training.devices import choose_precision, computing_on, needs_scaling
 from wordbyword.training.dry_run import check_translation_model
 from wordbyword.training.interrupts import Stopped, deferred_interrupt
-from wordbyword.training.loss import Loss, built_in_loss
+from wordbyword.training.loss import Loss, cross_entropy, training_loss
 from wordbyword.training.randomness import seeded
 from wordbyword.training.step import predict, train_step
 
@@ -75,7 +75,6 @@ def fit(
     device = next(model.parameters()).device
     precision = choose_precision(config.precision, device)
     scaler = torch.amp.GradScaler(device.type, 1024, enabled=needs_scaling(precision, device))
-    criterion = _in_float32(loss) if loss else built_in_loss(model, config.label_smoothing)
     batches = Batches(data.train, config.batch_tokens, device)
     held_out = Batches(data.validation, config.batch_tokens, device)
     history = resume[0] if resume else History(config.total_steps(len(batches)))
@@ -88,6 +87,7 @@ def fit(
         progress_bar(total=steps, initial=done, unit="step", disable=not progress) as bar,
         nullcontext(scheduler) if scheduler else _rise_and_fall(optimizer, done, steps) as rates,
         computing_on(device),
+        training_loss(model, batches, config, loss) as criterion,
         seeded(config.seed, device),
         deferred_interrupt() as interrupted,
     ):
@@ -124,9 +124,9 @@ def fit(
 @torch.no_grad()
 def mean_loss(model: nn.Module, batches: Batches) -> float:
     """The loss per token over a whole data set, with dropout off. Perplexity is its exponential."""
-    was_training, criterion = model.training, built_in_loss(model)
+    was_training = model.training
     model.eval()
-    totals = [criterion(predict(model, b), b.target_out) * b.tokens for b in batches.epoch()]
+    totals = [cross_entropy(predict(model, b), b.target_out) * b.tokens for b in batches.epoch()]
     model.train(was_training)
     return float(torch.stack(totals).sum()) / int(batches.target.lengths.sum())
 
@@ -141,10 +141,6 @@ def _rise_and_fall(optimizer: Optimizer, done: int, steps: int) -> Iterator[LRSc
         for group, rate in zip(optimizer.param_groups, before):
             group["lr"] = rate
             group.pop("initial_lr", None)
-
-
-def _in_float32(loss: Loss) -> Loss:
-    return lambda logits, targets: loss(logits.float(), targets)
 
 
 def _finite(losses: Sequence[float], step: int) -> Sequence[float]:

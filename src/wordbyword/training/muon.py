@@ -1,5 +1,6 @@
 """Muon (Jordan and others, 2024) for matrices, and AdamW for all other weights."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -12,26 +13,36 @@ from wordbyword.fast.optimizer import Optimizer  # torch.optim.Optimizer, quicke
 
 
 def orthogonalise(matrix: Tensor) -> Tensor:
-    """Push every singular value towards 1, so that all directions learn at a like pace."""
-    tall = len(matrix) > matrix.shape[1]
-    x = matrix.T if tall else matrix
-    x = x / (x.norm() + 1e-7)
+    """Push every singular value towards 1, so that all directions learn at a like pace.
+
+    It takes a matrix, or a stack of them.
+    """
+    tall = matrix.shape[-2] > matrix.shape[-1]
+    x: Tensor = matrix / (matrix.norm(dim=(-2, -1), keepdim=True) + 1e-7)
     for _ in range(3):  # Newton-Schulz steps; the usual five are no better at this size
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
-    return x.T if tall else x
+        gram = x.mT @ x if tall else x @ x.mT
+        factor = (gram @ gram).mul_(2.0315).sub_(gram, alpha=4.775)
+        factor.diagonal(dim1=-2, dim2=-1).add_(3.4445)
+        x = x @ factor if tall else factor @ x
+    return x
 
 
 def parameter_groups(
     model: nn.Module, lr: float = 0.01, but: Iterable[Tensor] = ()
 ) -> list[dict[str, Any]]:
-    """A model's matrices for Muon, and its embeddings and vectors for AdamW at the rate `lr`."""
+    """A model's matrices for Muon, and its embeddings and vectors for AdamW at the rate `lr`.
+
+    The vectors, which are biases and the scales of normalisation, get no weight decay.
+    """
     tables = {m.weight for m in model.modules() if isinstance(m, nn.Embedding | nn.EmbeddingBag)}
     left_out = set(but)
     weights = [p for p in model.parameters() if p not in left_out]
-    matrices = [p for p in weights if _is_matrix(p) and p not in tables]
-    others = [p for p in weights if not _is_matrix(p) or p in tables]
-    return [{"params": matrices}, {"params": others, "lr": lr, "muon": False}]
+    matrices, by_adam = list(filter(_is_matrix, weights)), {"lr": lr, "muon": False}
+    return [
+        {"params": [p for p in matrices if p not in tables]},
+        {"params": [p for p in matrices if p in tables], **by_adam},
+        {"params": [p for p in weights if not _is_matrix(p)], **by_adam, "weight_decay": 0},
+    ]
 
 
 class Muon(Optimizer):
@@ -56,22 +67,30 @@ class Muon(Optimizer):
         loss = closure() if closure else None
         with torch.no_grad():
             for group in self.param_groups:
-                others = []
+                matrices, others = defaultdict(list), []
                 for p in (p for p in group["params"] if p.grad is not None):
                     if not self.state[p]:
                         self.state[p]["exp_avg"] = torch.zeros_like(p)
                     if group["muon"] and _is_matrix(p):
-                        self._muon(p, p.grad, group)
+                        matrices[p.shape].append(p)
                     else:
                         others.append(p)
-                self._adamw(others, group)
+                for alike in matrices.values():
+                    self._muon(alike, group)
+                if others:
+                    self._adamw(others, group)
         return loss
 
-    def _muon(self, p: Tensor, grad: Tensor, group: dict[str, Any]) -> None:
-        mean = self.state[p]["exp_avg"].lerp_(grad, 1 - group["momentum"])
-        update = orthogonalise(grad.lerp(mean, group["momentum"]).to(group["precision"]))
-        p.mul_(1 - group["lr"] * group["weight_decay"])
-        p.add_(update, alpha=-group["lr"] * max(1, len(p) / p.shape[1]) ** 0.5)
+    def _muon(self, weights: list[Any], group: dict[str, Any]) -> None:
+        """Matrices of one shape are orthogonalised together, which threads can share out."""
+        rows, columns = weights[0].shape
+        ahead = weights[0].new_empty(len(weights), rows, columns)
+        for p, place in zip(weights, ahead):
+            mean = self.state[p]["exp_avg"].lerp_(p.grad, 1 - group["momentum"])
+            torch.lerp(p.grad, mean, group["momentum"], out=place)
+        for p, update in zip(weights, orthogonalise(ahead.to(group["precision"]))):
+            p.mul_(1 - group["lr"] * group["weight_decay"])
+            p.add_(update, alpha=-group["lr"] * max(1, rows / columns) ** 0.5)
 
     def _adamw(self, weights: list[Any], group: dict[str, Any]) -> None:
         states = [self.state[p] for p in weights]

@@ -16,6 +16,7 @@ from wordbyword.special_tokens import EOS
 from wordbyword.text.codec import Codec
 from wordbyword.text.monolingual import prepare_text
 from wordbyword.text.vocabulary import Vocabulary
+from wordbyword.training.encoder import source_embedding
 from wordbyword.training.language_model import fit_language_model
 
 WordVectors = dict[str, Array]
@@ -65,9 +66,7 @@ def copy_vectors(vectors: WordVectors, model: nn.Module, vocabulary: Vocabulary)
     words = [word for word in vectors if word in vocabulary]
     if len(words) < 2:
         raise WordByWordError("these vectors are for none of the source words: another language?")
-    embedding = next((m for m in model.modules() if isinstance(m, nn.Embedding)), None)
-    if embedding is None or embedding.num_embeddings != len(vocabulary):
-        raise WordByWordError("vectors need a model whose first Embedding is the source's")
+    _, embedding = source_embedding(model, len(vocabulary))
     table = torch.tensor(np.stack([vectors[word] for word in words]), dtype=torch.float32)
     table -= table.mean(0)
     directions = torch.linalg.svd(table, full_matrices=False).Vh[: embedding.embedding_dim]

@@ -10,7 +10,7 @@ from wordbyword.corpora.pair_file import Paths, read_pairs
 from wordbyword.errors import WordByWordError
 from wordbyword.runs.origin import load_origin
 from wordbyword.text.codec import Codec
-from wordbyword.text.dataset import MAX_TOKENS, cleaned_pairs, split_corpus
+from wordbyword.text.dataset import MAX_TOKENS, Dataset, cleaned_pairs, prepare_as
 from wordbyword.text.split import short_hash
 from wordbyword.translation.translator import Translator
 
@@ -46,18 +46,19 @@ def evaluate_run(
     elif encoding or columns:
         raise WordByWordError("encoding and columns describe a file: name it with --data FILE")
     else:
-        corpus = load_origin(translator.corpus)
-        pairs = [
-            pair
-            for pair in split_corpus(corpus, *codecs, translator.text_settings).test
-            if all(len(codec.tokens(side)) <= MAX_TOKENS for codec, side in zip(codecs, pair[:2]))
-        ]
+        data = data_of(translator)
+        corpus, pairs = data.corpus, data.pairs.test
     report = translator.evaluate(pairs, beam, length_penalty, corpus.name).report()
     return report | {
         "run_corpus": translator.corpus["name"],
         "beam": beam,
         "left_out": dict(left_out),
     }
+
+
+def data_of(run: Translator) -> Dataset:
+    """The validation and test sets of a run's own corpus."""
+    return prepare_as(load_origin(run.corpus), run.source, run.target, run.text_settings, False)
 
 
 def fit_of(corpus: Corpus, translator: Translator) -> float:

@@ -9,7 +9,7 @@ from torch import Tensor
 from wordbyword.fast import is_accelerated
 from wordbyword.fast.top_k import top_k
 from wordbyword.models.interface import Seq2Seq, State
-from wordbyword.special_tokens import EOS, PAD, SOS, UNK
+from wordbyword.special_tokens import EOS, PAD, SOS
 
 
 class Hypothesis(NamedTuple):
@@ -46,7 +46,7 @@ def next_logits(model: Seq2Seq, last: Tensor, state: State) -> tuple[Tensor, Sta
 
 def best_tokens(model: Seq2Seq, scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
     """The k best scores of each row, and their tokens. PAD, UNK and SOS are never written."""
-    scores[:, [PAD, UNK, SOS]] = -torch.inf
+    scores[:, :EOS] = -torch.inf  # those three come first
     k = min(k, scores.shape[1])
     return top_k(scores, k) if is_accelerated(model) else scores.topk(k)
 
@@ -55,7 +55,7 @@ def best_tokens(model: Seq2Seq, scores: Tensor, k: int) -> tuple[Tensor, Tensor]
 def greedy_search(model: Seq2Seq, source: Tensor) -> list[list[int]]:
     """Always take the likeliest next token. Finished sentences leave the batch."""
     state, limits = model.encode(source), length_limits(source)
-    outputs: list[list[int]] = [[] for _ in source]
+    outputs: list[list[int]] = [[] for _ in range(len(source))]
     alive = torch.arange(len(source), device=source.device)
     last = torch.full_like(alive, SOS)
     for length in range(int(limits.max())):
@@ -95,7 +95,7 @@ def beam_search(
     A beam that ends is set aside and keeps its place, so the beam narrows until none is left.
     """
     limits = length_limits(source) if limits is None else limits
-    finished: list[list[Hypothesis]] = [[] for _ in source]
+    finished: list[list[Hypothesis]] = [[] for _ in range(len(source))]
     alive = torch.arange(len(source), device=source.device)  # sentences still being searched
     places = torch.arange(width, device=source.device)
     room = torch.full_like(alive, width)  # (B,) beams that have not ended
@@ -105,7 +105,7 @@ def beam_search(
     while len(alive):
         live, length = totals.isfinite(), tokens.shape[1]
         logits, state = next_logits(model, tokens[:, -1], state)
-        scores = logits.log_softmax(dim=-1)
+        scores = torch.log_softmax(logits, dim=-1, out=logits)
         must_end = (length > limits[alive, None]).expand_as(live)[live].nonzero()[:, 0]
         scores[must_end, EOS + 1 :] = -torch.inf
         # No beam can pass on more than K extensions, so only its K best tokens matter.

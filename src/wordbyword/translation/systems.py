@@ -7,11 +7,10 @@ from torch import nn
 from wordbyword.corpora.files import decode, unpack
 from wordbyword.errors import WordByWordError
 from wordbyword.runs.folder import read_record
-from wordbyword.runs.origin import load_origin
 from wordbyword.settings import unknown
-from wordbyword.text.dataset import Dataset, prepare_as
+from wordbyword.text.dataset import Dataset
 from wordbyword.text.split import short_hash
-from wordbyword.translation.held_out import fit_of
+from wordbyword.translation.held_out import data_of, fit_of
 from wordbyword.translation.scoring import Evaluation
 from wordbyword.translation.translator import Translator, load
 
@@ -60,10 +59,6 @@ def opened(
         raise WordByWordError(f"{path} is neither a run nor a file")
     name = read_record(path)["config"]["model"]
     return load(path, device, own if getattr(own, "__name__", None) == name else None, fast)
-
-
-def data_of(run: Translator) -> Dataset:
-    return prepare_as(load_origin(run.corpus), run.source, run.target, run.text_settings)
 
 
 def _lines(path: Path) -> list[str]:

@@ -47,9 +47,11 @@ class Table(NamedTuple):
         ]
 
         def cells(cell: Cell, three: bool) -> list[Cell]:
+            if isinstance(cell, Interval):
+                return [round(value, 2) for value in cell]
             if isinstance(cell, str):
                 return ["'" * bool(_FORMULA.match(cell)) + _shown(cell), *["", ""] * three]
-            return [round(value, 2) for value in (cell if isinstance(cell, Interval) else [cell])]
+            return [round(cell, 2), *["", ""] * three]
 
         ends = (["", " low", " high"] if three else [""] for three in wide)
         header = [

@@ -14,6 +14,7 @@ from wordbyword.training.build import Model, build_model, build_optimizer, confi
 from wordbyword.training.checkpoint import Checkpoint
 from wordbyword.training.devices import choose_device
 from wordbyword.training.encoder import in_word_pieces, load_encoder
+from wordbyword.training.judging import train_judges
 from wordbyword.training.loop import History, fit
 from wordbyword.training.loss import Loss
 from wordbyword.training.number_practice import should_keep_numbers, with_number_practice
@@ -52,7 +53,7 @@ def train(
         data, model = in_terms_of(earlier, data), earlier.model
     data.require_enough()
     model = "attention" if model is None else model
-    kept = {"encoder": earlier.config.encoder} if earlier else {}
+    kept = {"encoder": earlier.config.encoder, "judging": 0} if earlier else {}
     config = configure(
         model,
         preset,
@@ -109,6 +110,8 @@ def fit_translator(
 
     if translator.config.keep_numbers:
         data = with_number_practice(data)
+    if translator.config.judging and not translator.judges:  # first, so that every save has them
+        translator.judges = train_judges(data, translator.config, translator.device, progress)
     try:
         fit(
             translator.model, data, build_optimizer(translator.model, translator.config),

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, reduce
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, overload
 
@@ -18,6 +18,7 @@ from wordbyword.corpora.languages import language_by_script, script_name
 from wordbyword.corpora.limits import MAX_CHARACTERS
 from wordbyword.errors import WordByWordError, log
 from wordbyword.fast import accelerate
+from wordbyword.fast.threads import map_batches
 from wordbyword.models.interface import Seq2Seq
 from wordbyword.runs.folder import REPLACEMENT, claimed
 from wordbyword.runs.origin import describe_origin
@@ -27,6 +28,7 @@ from wordbyword.text.batches import group, pad, shift
 from wordbyword.text.dataset import MAX_TOKENS, Dataset
 from wordbyword.text.numbers import (
     NUMBER,
+    NUMERAL,
     STAND_IN,
     STAND_INS,
     hide_in_both,
@@ -41,10 +43,12 @@ from wordbyword.training.devices import computing_on
 from wordbyword.training.dry_run import check_translation_model
 from wordbyword.training.loop import History
 from wordbyword.translation.insisting import search_keeping
+from wordbyword.translation.reranking import reranked
 from wordbyword.translation.scoring import Evaluation
 from wordbyword.translation.search import Hypothesis, beam_search, greedy_search, length_limits
 
 MAX_BEAM, MAX_PENALTY = 100, 10
+BATCH_TOKENS = 10_000  # of source, shared between a sentence and its beams
 MAX_LINE = 10_000  # characters
 CUT_SHORT = "the translation was ended by the length limit, not by the model"
 TOO_MANY_NUMBERS = f"only the first {len(STAND_INS)} numbers of a sentence are sure to be kept"
@@ -225,7 +229,8 @@ class Translator(Run):
             self.model.train(was_training)
 
     def _cut(self, cleaned: str) -> Sentence:
-        text, numbers = hide_numbers(cleaned) if self.config.keep_numbers else (cleaned, [])
+        hiding = self.config.keep_numbers and NUMERAL.search(cleaned)
+        text, numbers = hide_numbers(cleaned) if hiding else (cleaned, [])
         if not numbers:
             return Sentence(self.source.cut(cleaned), [])
         # SentencePiece would join a stand-in to any unknown character beside it.
@@ -244,21 +249,26 @@ class Translator(Run):
 
         ids = [self.source.vocabulary.encode(sentence.tokens) for sentence in sentences]
         stand_ins = [codec.vocabulary.encode(STAND_INS) for codec in (self.source, self.target)]
-        order = sorted(range(len(ids)), key=lambda i: len(ids[i]))
-        results = {}
+        # Those with numbers go together, since they may have to be searched again.
+        order = sorted(range(len(ids)), key=lambda i: (not sentences[i].numbers, -len(ids[i])))
+
+        def translate(rows: slice) -> list[tuple[list[Hypothesis], bool]]:
+            source = pad(sources := [ids[i] for i in order[rows]], self.device)
+            if self.config.keep_numbers:
+                found = search_keeping(search, self.model, source, *stand_ins)
+            else:
+                found = search(self.model, source)
+            if self.judges and beam > 1:
+                found = reranked(self.judges, sources, found, length_penalty)
+            return [
+                (best_first[: None if scores else 1], len(best_first[0].ids) >= limit)
+                for best_first, limit in zip(found, length_limits(source).tolist())
+            ]
+
+        batches = group(np.array([len(ids[i]) + 1 for i in order]), BATCH_TOKENS // (beam + 1))
         with self._decoding():
-            for rows in group(np.array([len(ids[i]) + 1 for i in order]), 6000 // beam):
-                source = pad([ids[i] for i in order[rows]], self.device)
-                if self.config.keep_numbers:
-                    found = search_keeping(search, self.model, source, *stand_ins)
-                else:
-                    found = search(self.model, source)
-                for i, best_first, limit in zip(order[rows], found, length_limits(source).tolist()):
-                    results[i] = (
-                        best_first[: None if scores else 1],
-                        len(best_first[0].ids) >= limit,
-                    )
-        return [results[i] for i in range(len(ids))]
+            done = map_batches(self.model, translate, batches)
+        return [found for _, found in sorted(zip(order, chain.from_iterable(done)))]
 
     def _joined(
         self, line: list[Sentence], found: list[tuple[list[Hypothesis], bool]], beam: int
