@@ -24,7 +24,7 @@
 # - find a serious fault that BLEU cannot see, and mend it.
 #
 # You need lessons [06](06_attention.ipynb) and [07](07_decoding_and_scoring.ipynb). The lesson
-# trains a dozen models, and runs in under five minutes.
+# trains a dozen models, and runs in under three minutes.
 
 # %% tags=["settings"]
 from wordbyword.teaching import Lesson
@@ -40,12 +40,13 @@ epochs = 1  # for each rung of the climb; 4 is lesson 06's length, and takes thr
 
 # %%
 import re
+from functools import partial
 
 import torch
 from torch import nn
 from torch.optim.lr_scheduler import LambdaLR
 
-from wordbyword import fit
+from wordbyword import Background, fit
 from wordbyword.models.classic import ClassicDotAttention, last_states
 from wordbyword.models.ensemble import Ensemble
 from wordbyword.special_tokens import PAD
@@ -70,9 +71,11 @@ sizes = len(data.source.vocabulary), len(data.target.vocabulary)
 #
 # The dictionary `recipe` holds everything that we are going to change, and starts as lesson 06
 # left it. The function `trained` follows a recipe. In it, `fit` is your training loop of lesson
-# 05 in a faster form. `**` hands it a dictionary's entries as keyword arguments. The recipe's
-# `loss` is such a dictionary. `fit` would use label smoothing unless told otherwise, so we turn
-# it off until we have met it.
+# 05 in a faster form. (Its main saving is that each step scores only the tokens in the batch and
+# a random sample of the others, in place of the whole vocabulary. That is called **sampled
+# softmax**.) `**` hands it a dictionary's entries as keyword arguments. The recipe's `loss` is
+# such a dictionary. `fit` would use label smoothing unless told otherwise, so we turn it off
+# until we have met it.
 
 # %%
 recipe = {
@@ -85,7 +88,7 @@ one_epoch = len(data.loader("train", batch_tokens=1000))
 one_epoch = 20 if data.corpus.synthetic else one_epoch  # the phrasebook is learned far sooner
 
 
-def trained(epochs, seed=lesson.seed):
+def trained(recipe, epochs, seed=lesson.seed):
     torch.manual_seed(seed)
     model, steps = recipe["model"](*sizes).to(lesson.torch_device), epochs * one_epoch
     optimizer = recipe["optimizer"](model)
@@ -111,15 +114,26 @@ def record(name, translator):
 def climb(name, **change):
     before = list(results.values())[-1]
     recipe.update(change)
-    record(name, trained(epochs))
+    record(name, trained(recipe, epochs))
     print("gain:", results[name].gain_over(before))
 
 
-record("lesson 06's model, 4 epochs", trained(4))
+# %% [markdown]
+# The two ends of our road are lesson 06's model and the course's own, each trained at full
+# length. They are slow, and we do not need them until the end, so we start them now and let them
+# train while we work. `partial(f, x)` is a function that will call `f(x)` later, and `Background`
+# hands each such job to a Python process of its own. A job takes a copy of its arguments at once,
+# so our later changes to the recipe will not reach it.
+
+# %%
+short = {"steps": 2 * one_epoch} if data.corpus.synthetic else {}
+ends = Background(
+    [partial(trained, recipe, 4), partial(lesson.train, data, validations=1, **short)]
+)
 
 # %% [markdown]
-# That is where lesson 06 left us. Ten more runs of that length would try your patience, so each
-# rung gets only one epoch. That costs a great deal of BLEU, which we shall have to win back.
+# Ten more runs of that length would try your patience, so each rung gets only one epoch. That
+# costs a great deal of BLEU, which we shall have to win back.
 #
 # Write down now which of these you expect to help most: a schedule, reading both ways,
 # normalisation, larger steps for the embeddings, tied weights, label smoothing, weight decay, a
@@ -132,7 +146,7 @@ record("lesson 06's model, 4 epochs", trained(4))
 
 # %%
 recipe["schedule"] = lambda step, steps: 1
-record(f"cut to {epochs} epoch, at a constant rate", trained(epochs))
+record(f"cut to {epochs} epoch, at a constant rate", trained(recipe, epochs))
 
 
 # %% [markdown]
@@ -166,9 +180,9 @@ climb("schedule", schedule=lambda step, steps: rise_and_fall(step, steps, steps 
 
 # %% [markdown]
 # This change costs nothing, in weights or in time. Its gain varies a good deal from seed to seed,
-# because a constant rate leaves a model wherever its last few batches happened to throw it. If
-# the interval includes zero, this one run has not shown a gain. We keep every change whatever its
-# verdict, since the course's own model has them all.
+# because a constant rate leaves a model wherever its last few batches, and their samples of the
+# vocabulary, happened to throw it. If the interval includes zero, this one run has not shown a
+# gain. We keep every change whatever its verdict, since the course's own model has them all.
 #
 # ## Reading both ways
 #
@@ -416,9 +430,18 @@ check(smoothed_loss)
 
 # %%
 smoothed_loss = yours(smoothed_loss)
-climb("label smoothing", loss={"loss": lambda z, targets: smoothed_loss(z, targets, 0.2)})
+climb("label smoothing", loss={"label_smoothing": 0.2})
+
+with_yours = recipe | {"loss": {"loss": lambda z, targets: smoothed_loss(z, targets, 0.2)}}
+print("with your function:", trained(with_yours, epochs).evaluate(data.pairs.validation))
 
 # %% [markdown]
+# We trained that rung twice. Your function needs the logits of the whole vocabulary, so with it
+# `fit` cannot take its sample, and the rung would have had two changes in it. The gain therefore
+# comes from `fit`'s own smoothing, which estimates yours from the sample. The last line is the
+# same rung with your function. It takes much longer, and the gap between the two scores is what
+# sampling costs, give or take some luck.
+#
 # ## Weight decay
 #
 # **Weight decay** shrinks every weight a little at every step. With a learning rate $\eta$ and a
@@ -430,8 +453,7 @@ climb("label smoothing", loss={"loss": lambda z, targets: smoothed_loss(z, targe
 #
 # With our 0.01 and 0.2, a weight loses a five-hundredth of itself in a step. One that the data
 # keeps pushing stays large, and one that was set by a few odd sentences fades away. Adam with
-# this line added is called **AdamW**. (From here on we let `fit` do the label smoothing. It
-# computes what your function does, a little faster.)
+# this line added is called **AdamW**.
 
 # %%
 climb(
@@ -536,7 +558,7 @@ climb("Muon", optimizer=lambda model: Muon(parameter_groups(model), lr=0.035, we
 # </details>
 
 # %%
-twin = trained(epochs, seed=lesson.seed + 1)
+twin = trained(recipe, epochs, seed=lesson.seed + 1)
 members = [results["Muon"], twin.evaluate(data.pairs.validation)]
 luck = members[1].gain_over(members[0])
 print("another seed:", luck)
@@ -563,16 +585,18 @@ print("gain over the better member:", over_both)
 #
 # The course's own model is, near enough, your Muon rung. The `lesson` preset makes it half as
 # wide again, and gives it back the epochs that we took away. It is a single model. (The `best`
-# preset, which trains for many minutes, is an ensemble of three.)
+# preset, which trains for many minutes, is an ensemble of two, and has two more models that
+# choose among the translations in its beam.) `ends.results()` collects the two jobs that we
+# started at the top, and waits if they are still running.
 
 # %%
-short = {"steps": 2 * one_epoch} if data.corpus.synthetic else {}
-course = lesson.train(data, validations=1, **short)
-record("the course's own: wider, 4.6 epochs", course)
-
-start, *rungs, end = results
+start, end = "lesson 06's model, 4 epochs", "the course's own: wider, 4.6 epochs"
+rungs = [name for name in results if name not in (start, end)]
+plain, course = ends.results()
+record(start, plain)
+record(end, course)
 plots.climb(
-    results,
+    {name: results[name] for name in [start, *rungs, end]},
     apart=[start, end],
     title=f"From lesson 06's model to the course's, on {data.corpus.name}",
 )
@@ -607,8 +631,8 @@ lesson.conclude(
 # %% [markdown]
 # On Tatoeba, one epoch with all the changes already passes four epochs without them. The largest
 # gains came from the changes that make learning *faster*, and the three that guard against
-# overfitting, from tied weights to weight decay, gave nothing or did harm. Read such a chart with
-# three cautions.
+# overfitting, from tied weights to weight decay, gave no more than luck can. Read such a chart
+# with three cautions.
 #
 # - "No effect shown" does not mean "no effect". It means that any effect is too small for this
 #   many sentences and one seed to reveal.

@@ -23,7 +23,7 @@
 # - read a null result for what it is.
 #
 # You need [lesson 08](08_better_translators.ipynb). The lesson trains a dozen small models, and
-# runs in under five minutes.
+# runs in under three minutes.
 
 # %% tags=["settings"]
 from wordbyword.teaching import Lesson
@@ -38,11 +38,12 @@ size, steps = "quick", 250  # the preset, and the length of a run; or try "lesso
 
 # %%
 import random
+from functools import partial
 
 import numpy as np
 import torch
 
-from wordbyword import prepare
+from wordbyword import prepare, side_by_side
 from wordbyword.teaching import annotated, check, hint, plots, solution, table, yours
 from wordbyword.training.vectors import file_vectors, language_model_vectors, minilm_vectors
 from wordbyword.translation.comparison import over_seeds
@@ -115,12 +116,15 @@ def paired_differences(a, b, draws):
 check(paired_differences)
 
 # %% [markdown]
-# We train the scarce model twice more, changing only the seed. Your function then compares the
-# best of the three with the worst, on each sentence's chrF.
+# We train the scarce model twice more, changing only the seed. The two runs do not depend on each
+# other, so `side_by_side` gives each a process of its own, as `Background` did in lesson 08, and
+# waits for their results. Your function then compares the best of the three with the worst, on
+# each sentence's chrF.
 
 # %%
 paired_differences = yours(paired_differences)
-seeds = [scarce] + [run(f"an eighth, seed +{i}", eighth, seed=lesson.seed + i) for i in (1, 2)]
+jobs = [partial(run, f"an eighth, seed +{i}", eighth, seed=lesson.seed + i) for i in (1, 2)]
+seeds = [scarce, *side_by_side(jobs)]
 
 worst, _, best = sorted((result.sentence_chrf for result in seeds), key=np.mean)
 draws = np.random.default_rng(0).integers(len(best), size=(1000, len(best)))

@@ -573,8 +573,8 @@ lesson.show_translations(data, models)
 
 # %% [markdown]
 # Check each translation against its source, word by word, by the glosses. Look above all for what
-# is *missing*. In the stored run, the Transformer drops "red" from the first sentence, and "last
-# week" and "expensive" from the last, which both models garble. Nothing in either model keeps
+# is *missing*. In the stored run, the Transformer drops "red" from the first sentence, and
+# "expensive" from the last, in which both models lose the camera. Nothing in either model keeps
 # count of which source words have been used, and a sentence with a word left out reads perfectly
 # well, so this is the error that a reader of the translation is least likely to notice.
 

@@ -186,10 +186,10 @@ if has_encoder:
 
 # %% [markdown]
 # Each line of the plot compares two models that had the same pairs and the same steps. On
-# Tatoeba, the gain is small with 500 pairs, and is two or three points with more. That is about
-# what back-translation gave in lesson 08b, and more than that lesson's own pre-training did.
-# Fine-tuning adds little to freezing here, for three or four times the seconds, so try freezing
-# first.
+# Tatoeba, the gain is smallest with 500 pairs, and is three or four points with more. That is a
+# little more than back-translation gave in lesson 08b, and far more than that lesson's own
+# pre-training did. Fine-tuning adds little to freezing here, for several times the seconds, so
+# try freezing first.
 #
 # These are single runs, so allow a point or so for the seed. And the comparison is equal in
 # steps, and in nothing else: the pretrained model is slower and far larger, and somebody else
@@ -225,10 +225,10 @@ table(
 
 # %% [markdown]
 # Go by the glosses. The plain model can only guess, or leave a hole. The pretrained one often
-# finds a plainer word that means the same, such as "doctor" for "physician". It also fails, as in
-# the last three rows of the stored run. But we chose these sentences after seeing what such
-# models do, and you know what six examples are worth. So here are *all* the validation sentences
-# that have an unknown word.
+# finds a plainer word that means the same, such as "doctor" for "physician". It also fails, as
+# with "enormous", "spouse" and "arduous" in the stored run. But we chose these sentences after
+# seeing what such models do, and you know what six examples are worth. So here are *all* the
+# validation sentences that have an unknown word.
 
 # %%
 rows = [i for i, pair in enumerate(data.pairs.validation) if plain.unknown_words(pair.source)]
@@ -454,15 +454,13 @@ table(*report)
 # from a terminal, with three seeds of each system and another tool's output beside them, is:
 #
 # ```sh
-# for seed in 0 1 2; do
-#   wordbyword train --seed $seed --out runs/plain-$seed
-#   wordbyword train --seed $seed --encoder minilm --out runs/minilm-$seed
-# done
+# wordbyword train --seed 0 1 2 --out runs/plain
+# wordbyword train --seed 0 1 2 --encoder minilm --out runs/minilm
 # wordbyword split --out split    # the other tool trains on this, and translates split/test.en
-# wordbyword compare --system plain runs/plain-* --system minilm runs/minilm-* \
+# wordbyword compare --system plain runs/plain/* --system minilm runs/minilm/* \
 #   --system other other.txt --out results.tex
-# wordbyword worst runs/minilm-0
-# wordbyword differences runs/plain-0 runs/minilm-0
+# wordbyword worst runs/minilm/seed-0
+# wordbyword differences runs/plain/seed-0 runs/minilm/seed-0
 # ```
 #
 # The last two list the sentences to read. While you are still making choices, add

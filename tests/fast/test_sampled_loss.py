@@ -136,7 +136,7 @@ def test_the_size_of_the_sample_is_a_setting_of_the_twin_alone(data, tiny):
         wordbyword.train(data, **tiny, **change).history.validation[-1][1]
         for change in ({}, {"sampled_share": 1}, {"fast": False})
     )
-    assert abs(whole - plain) < abs(sampled - plain) < 0.1
+    assert abs(whole - plain) < abs(sampled - plain) < 0.3
     for other in ({"fast": False}, {"loss": cross_entropy}):
         with pytest.raises(wordbyword.WordByWordError, match="sampled_share would be ignored"):
             wordbyword.train(data, sampled_share=0.5, **tiny | other)

@@ -77,7 +77,8 @@ def test_dropout_is_on_in_every_step_and_off_in_validation():
     )
     optimizer = torch.optim.SGD(model.parameters())
     wordbyword.fit(model, Splits(EXAMPLES, EXAMPLES, []), optimizer, steps=4, validations=2)
-    assert set(modes) == {(True, True), (False, False)} and not model.training
+    in_training = modes[modes.index((True, True)) :]  # after a dry run
+    assert set(in_training) == {(True, True), (False, False)} and not model.training
 
 
 def test_each_epoch_has_its_own_order_and_the_seed_decides_it(data, tiny):
@@ -142,7 +143,8 @@ def test_training_leaves_the_process_as_it_was(data, tiny, english):
 @pytest.mark.parametrize("model", ["classic", "attention", "transformer"])
 def test_without_the_tricks_only_the_time_differs(data, tiny, model):
     fast, plain = (
-        wordbyword.train(data, model, fast=on, precision="float32", **tiny) for on in (True, False)
+        wordbyword.train(data, model, precision="float32", **tiny, **change)
+        for change in ({"sampled_share": 1}, {"fast": False})
     )
     assert all("fast" not in type(m).__module__ for m in plain.model.modules())
     assert any("fast" in type(m).__module__ for m in fast.model.modules())

@@ -25,11 +25,11 @@ def shortlist(targets: Tensor, counts: Tensor, sample: int) -> tuple[Tensor, Ten
     Common tokens are the likelier to be drawn. Any sum over the vocabulary is, on average, the
     weighted sum over these (priority sampling: Duffield, Lund and Thorup, 2007).
     """
-    weights = (counts + 1.0) ** 0.75
-    priorities = (weights / (1 - torch.rand(len(counts)))).index_fill_(0, targets, torch.inf)
-    size = (int(priorities.isinf().sum()) + sample + 63) // 64 * 64  # few distinct shapes
+    size = (len(targets.unique()) + sample + 63) // 64 * 64  # so that there are few shapes
     if size >= len(counts):
         return torch.arange(len(counts)), torch.ones(len(counts))
+    weights = (counts + 1.0) ** 0.75
+    priorities = (weights / (1 - torch.rand(len(counts)))).index_fill_(0, targets, torch.inf)
     highest, ids = priorities.topk(size + 1)
     stands_for = (highest[-1] / weights[ids]).clamp_(min=1).masked_fill_(highest.isinf(), 1)
     return ids[:-1], stands_for[:-1]

@@ -112,7 +112,8 @@ def _config(stored: dict[str, Any], model: Model | None) -> dict[str, Any]:
         named = inspect.signature(kind.__mro__[1]).parameters
     ignored = [name for name in SHAPE if name not in named]
     ignored += ["attention"] * (stored["model"] != "attention")
-    return bearing_on(Config(**stored, sampled_share=1), (), False, dict.fromkeys(ignored, ""))
+    config = Config(**stored, sampled_share=1, decay_vectors=True)  # as it always trained
+    return bearing_on(config, (), False, dict.fromkeys(ignored, ""))
 
 
 def _parts(

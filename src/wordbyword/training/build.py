@@ -141,7 +141,7 @@ def build_optimizer(model: nn.Module, config: Config) -> torch.optim.Optimizer:
     if config.optimizer == "muon":
         precision = choose_precision(config.precision, next(model.parameters()).device)
         return Muon(
-            parameter_groups(model, config.learning_rate, but=pretrained) + more,
+            parameter_groups(model, config.learning_rate, pretrained, config.decay_vectors) + more,
             lr=config.matrix_rate,
             weight_decay=config.weight_decay,
             precision=torch.bfloat16 if precision == torch.bfloat16 else torch.float32,

@@ -45,6 +45,7 @@ class Config(LoopSettings):
     learning_rate: PositiveFloat = 0.01  # with Muon, of embeddings and vectors alone
     matrix_rate: PositiveFloat = 0.035
     weight_decay: NonNegativeFloat = 0.2
+    decay_vectors: bool = False  # with Muon, whether biases and the scales of norms decay too
     encoder_rate: NonNegativeFloat = 0.0  # of a pretrained encoder; 0 keeps it frozen
 
     judging: NonNegativeFloat = 0.0  # the judges' steps, as a share of the run's; 0 is no judges
@@ -160,7 +161,7 @@ def bearing_on(
     if not config.fast:
         ignored["sampled_share"] = "stock PyTorch scores every token"
     if isinstance(config, Config) and config.optimizer != "muon":
-        ignored["matrix_rate"] = "it is Muon's"
+        ignored |= dict.fromkeys(["matrix_rate", "decay_vectors"], "it is Muon's")
         if config.optimizer == "adam":
             ignored["weight_decay"] = "plain Adam has none, and adamw has"
     if isinstance(config, Config) and not config.encoder:

@@ -28,20 +28,21 @@ def orthogonalise(matrix: Tensor) -> Tensor:
 
 
 def parameter_groups(
-    model: nn.Module, lr: float = 0.01, but: Iterable[Tensor] = ()
+    model: nn.Module, lr: float = 0.01, but: Iterable[Tensor] = (), decay_vectors: bool = False
 ) -> list[dict[str, Any]]:
     """A model's matrices for Muon, and its embeddings and vectors for AdamW at the rate `lr`.
 
-    The vectors, which are biases and the scales of normalisation, get no weight decay.
+    The vectors, which are biases and the scales of normalisation, by default do not decay.
     """
     tables = {m.weight for m in model.modules() if isinstance(m, nn.Embedding | nn.EmbeddingBag)}
     left_out = set(but)
     weights = [p for p in model.parameters() if p not in left_out]
     matrices, by_adam = list(filter(_is_matrix, weights)), {"lr": lr, "muon": False}
+    undecayed = {} if decay_vectors else {"weight_decay": 0}
     return [
         {"params": [p for p in matrices if p not in tables]},
         {"params": [p for p in matrices if p in tables], **by_adam},
-        {"params": [p for p in weights if not _is_matrix(p)], **by_adam, "weight_decay": 0},
+        {"params": [p for p in weights if not _is_matrix(p)], **by_adam, **undecayed},
     ]
 
 
