@@ -71,11 +71,16 @@ sizes = len(data.source.vocabulary), len(data.target.vocabulary)
 #
 # The dictionary `recipe` holds everything that we are going to change, and starts as lesson 06
 # left it. The function `trained` follows a recipe. In it, `fit` is your training loop of lesson
-# 05 in a faster form. (Its main saving is that each step scores only the tokens in the batch and
-# a random sample of the others, in place of the whole vocabulary. That is called **sampled
-# softmax**.) `**` hands it a dictionary's entries as keyword arguments. The recipe's `loss` is
-# such a dictionary. `fit` would use label smoothing unless told otherwise, so we turn it off
-# until we have met it.
+# 05 in a faster form. `**` hands it a dictionary's entries as keyword arguments. The recipe's
+# `loss` is such a dictionary. `fit` would use label smoothing unless told otherwise, so we turn
+# it off until we have met it.
+#
+# `fit` has one trick that you should know of. Most of a step's work is to make a logit for every
+# token of the vocabulary, and nearly all of those tokens are so unlikely that they matter only as
+# a sum, at the bottom of the softmax. So `fit` makes logits for the target tokens that are in the
+# batch, and estimates the sum of the rest from a random sample of them, as an opinion poll would.
+# That is called **sampled softmax**. It makes each step a little noisier and about twice as fast.
+# Translating always uses the whole vocabulary.
 
 # %%
 recipe = {
@@ -119,11 +124,13 @@ def climb(name, **change):
 
 
 # %% [markdown]
-# The two ends of our road are lesson 06's model and the course's own, each trained at full
-# length. They are slow, and we do not need them until the end, so we start them now and let them
-# train while we work. `partial(f, x)` is a function that will call `f(x)` later, and `Background`
-# hands each such job to a Python process of its own. A job takes a copy of its arguments at once,
-# so our later changes to the recipe will not reach it.
+# The two ends of our road are lesson 06's model, trained again by `fit` for its four epochs, and
+# the course's own. They are slow, and we do not need them until the end, so we start them now and
+# let them train while we work. `partial(f, x)` is a function that will call `f(x)` later.
+# `Background` hands each such job to another **process**, which is a second Python running beside
+# this one. It sends a copy of the arguments as they are now, so our later changes to the recipe
+# will not reach the job. (`short` only shortens the run on the phrasebook, and `validations=1`
+# measures the validation loss just once, at the end.)
 
 # %%
 short = {"steps": 2 * one_epoch} if data.corpus.synthetic else {}
@@ -436,10 +443,13 @@ with_yours = recipe | {"loss": {"loss": lambda z, targets: smoothed_loss(z, targ
 print("with your function:", trained(with_yours, epochs).evaluate(data.pairs.validation))
 
 # %% [markdown]
-# We trained that rung twice. Your function needs the logits of the whole vocabulary, so with it
-# `fit` cannot take its sample, and the rung would have had two changes in it. The gain therefore
-# comes from `fit`'s own smoothing, which estimates yours from the sample. The last line is the
-# same rung with your function. It takes much longer, and the gap between the two scores is what
+# We trained that rung twice. The first two lines are the rung itself, with `fit`'s own label
+# smoothing. The last line is the same recipe with your function as the loss: `recipe | {...}` is
+# a copy of the dictionary with one entry replaced, and `z` stands for the logits.
+#
+# Why is yours not the rung? Your function needs the logits of the whole vocabulary, so `fit` has
+# to give up its sampled softmax, and that would be two changes at once. The second run therefore
+# tells us something else. It takes much longer, and the gap between the two scores is what the
 # sampling costs, give or take some luck.
 #
 # ## Weight decay
@@ -578,15 +588,15 @@ print("gain over the better member:", over_both)
 
 # %% [markdown]
 # Its fair baseline is the better of its members, since having trained both we could just keep
-# that one. And this gain, unlike the others, is paid for: it takes twice the training, and twice
-# the time to translate.
+# that one. And this gain is much the dearest: it takes twice the training, and twice the time to
+# translate.
 #
 # ## The whole climb
 #
-# The course's own model is, near enough, your Muon rung. The `lesson` preset makes it half as
-# wide again, and gives it back the epochs that we took away. It is a single model. (The `best`
-# preset, which trains for many minutes, is an ensemble of two, and has two more models that
-# choose among the translations in its beam.) `ends.results()` collects the two jobs that we
+# The course's own model is, near enough, your Muon rung. The `lesson` preset widens it from 128
+# to 192, and trains it for 4.6 epochs. It is a single model. (The `best` preset, which trains for
+# many minutes, is an ensemble of two, and two further models give a second opinion on which of
+# the translations in its beam is the best.) `ends.results()` collects the two jobs that we
 # started at the top, and waits if they are still running.
 
 # %%
@@ -602,10 +612,10 @@ plots.climb(
 )
 
 # %% [markdown]
-# The two grey bars are the full-length runs, with the start of our road at the top and its end at
-# the bottom. Between them are the short runs. The tip of each bar is the change from the bar
-# above: blue for a gain whose interval is clear of zero, orange for such a loss, and dark grey
-# where the interval includes zero.
+# The two long, light grey bars are the full-length runs, with the start of our road at the top
+# and its end at the bottom. Between them are the short runs. The tip of each bar is the change
+# from the bar above: blue for a gain whose interval is clear of zero, orange for such a loss, and
+# dark grey where the interval includes zero.
 #
 # For the verdicts we are stricter than the chart. An effect must also be larger than the gap
 # between our two seeds, and the ensemble must beat its better member.

@@ -97,9 +97,9 @@ plots.training_curves(histories, data.corpus.name)
 # ## How much is luck?
 #
 # The remedies will have far smaller effects than that, so we must first know what a difference of
-# nothing looks like. You have used the paired bootstrap since lesson 06. Here it is for a simpler
-# score, a mean of marks. If system `a` gets (2, 9, 4) on three sentences and `b` gets (3, 10, 5),
-# each mean varies widely from draw to draw, and yet the difference is 1 in every draw.
+# nothing looks like. You have used the paired bootstrap in the last few lessons. Here it is for a
+# simpler score, a mean of marks. If system `a` gets (2, 9, 4) on three sentences and `b` gets (3,
+# 10, 5), each mean varies widely from draw to draw, and yet the difference is 1 in every draw.
 #
 # ### Exercise: the paired bootstrap
 
@@ -135,10 +135,9 @@ print("mean BLEU, over sentences and the seeds:", over_seeds(seeds))
 
 # %% [markdown]
 # These three models are the same system. Their scores may happen to be close, or they may be a
-# point apart, as lesson 08's two seeds were. The interval for the best against the worst can even
-# be clear of zero. It would not be wrong: that run really would be the better *run*. It would
-# just tell you nothing about the *recipe*, since the bootstrap covers only the choice of
-# sentences.
+# point or more apart. The interval for the best against the worst can even be clear of zero. It
+# would not be wrong: that run really would be the better *run*. It would just tell you nothing
+# about the *recipe*, since the bootstrap covers only the choice of sentences.
 #
 # `over_seeds` gives an interval for the *mean* of several runs, and adds to it however much the
 # seeds disagree. Where they agree closely, it is about as wide as one run's. A proper comparison
