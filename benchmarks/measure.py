@@ -13,27 +13,39 @@ class Done(NamedTuple):
     output: str
 
 
-# Importing wordbyword bounds PyTorch's kernel caches. That must not be passed on to the peer.
-_ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.endswith("_CACHE_CAPACITY")} | {
-    "WORDBYWORD_CORPUS": "real",
-    "MPLBACKEND": "Agg",
+# What a processor without AVX-512 runs: these hold PyTorch, oneDNN and MKL to AVX2.
+AVX2 = {
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
 }
-# Linux starts a child's peak at its parent's size, so a small process does the launching.
+# Linux starts a child's peak at its parent's size, so a small process does the launching. It also
+# watches the sum over the command's own children, which the system does not keep.
 _LAUNCHER = """
-import resource, subprocess, sys, time
-started = time.perf_counter()
+import psutil, resource, subprocess, sys, threading, time
+def watch():
+    global together
+    while True:
+        time.sleep(1)
+        try:
+            sizes = [p.memory_info().rss for p in psutil.Process().children(recursive=True)]
+        except psutil.Error:
+            continue
+        together = max(together, sum(sizes) // 1024)
+together, started = 0, time.perf_counter()
+threading.Thread(target=watch, daemon=True).start()
 code = subprocess.call(sys.argv[1:])
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+peak = max(together, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 print("\\n", time.perf_counter() - started, peak)
 sys.exit(code)
 """
 
 
-def run(command, cwd=None, stdin=None):
+def run(command, cwd=None, stdin=None, env=None):
     done = subprocess.run(
         [sys.executable, "-c", _LAUNCHER, *map(str, command)],
         cwd=cwd,
-        env=_ENVIRONMENT,
+        env=os.environ | {"MPLBACKEND": "Agg"} | (env or {}),
         input=stdin,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -1,5 +1,6 @@
-"""Run eole, from its own environment, on our split and with our tokens."""
+"""Run eole and CTranslate2, from their own environment, on our split and with our tokens."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -11,80 +12,72 @@ from measure import run
 
 from wordbyword.translation.scoring import Evaluation
 
-PACKAGES = ["torch==2.13.0", "eole==0.6.4", "aiohttp"]
-_COSINE = {"decay_method": "cosine", "dropout": [0.0], "warmup_steps": 100, "train_steps": 1000}
-_BF16 = _COSINE | {"compute_dtype": "bf16"}
-# Changes to the reference configuration: (training, model). `run.py peer-tuning` tries them all.
-TRIALS = {
-    "cosine, rate 0.004": (_COSINE | {"learning_rate": 0.004}, {}),
-    "cosine, rate 0.004, bf16": (_BF16 | {"learning_rate": 0.004}, {}),
-    "cosine, rate 0.008": (_COSINE | {"learning_rate": 0.008, "warmup_steps": 150}, {}),
-    "1 layer of 192": (
-        _COSINE | {"learning_rate": 0.004},
-        {"hidden_size": 192, "transformer_ff": 384, "layers": 1},
-    ),
-    "width 256, rate 0.002, bf16": (
-        _BF16 | {"learning_rate": 0.002, "train_steps": 1100},
-        {"hidden_size": 256, "transformer_ff": 512},
-    ),
-    "rate 0.003, bf16, 1,500 steps": (
-        _BF16 | {"learning_rate": 0.003, "warmup_steps": 150, "train_steps": 1500},
-        {},
-    ),
-    "tuned": (_BF16 | {"learning_rate": 0.003, "warmup_steps": 150, "train_steps": 1100}, {}),
-}
+PACKAGES = ["torch==2.13.0", "eole==0.6.4", "ctranslate2==4.9.5", "aiohttp"]
+# Its fastest arrangement on a few cores is a worker on each. We try three batch sizes.
+_DECODING = """
+import ctranslate2, json, sys, timeit
+model = ctranslate2.Translator(
+    "ct2", compute_type="float32", inter_threads=int(sys.argv[1]), intra_threads=1
+)
+tokens = [line.split() for line in open("input.en", encoding="utf-8")]
+def rate(beam, batch):
+    work = lambda: model.translate_batch(tokens, beam_size=beam, max_batch_size=batch)
+    return len(tokens) / min(timeit.repeat(work, number=1, repeat=3))
+print(json.dumps([max(rate(beam, batch) for batch in (32, 64, 128)) for beam in (1, 5)]))
+"""
 
 
 class Peer:
     def __init__(self, folder, data):
-        self.folder, self.data = folder / "eole-work", data
-        self.eole = folder / "eole" / "bin" / "eole"
-        if not self.eole.exists():
+        self.folder, self.data, self.bin = folder / "eole-work", data, folder / "eole" / "bin"
+        if not (self.bin / "eole").exists():
             subprocess.run([sys.executable, "-m", "venv", folder / "eole"], check=True)
-            subprocess.run([self.eole.with_name("pip"), "install", "-q", *PACKAGES], check=True)
+            subprocess.run([self.bin / "pip", "install", "-q", *PACKAGES], check=True)
         self.folder.mkdir(exist_ok=True)
         self._write("train.en", data.source, [pair.source for pair in data.pairs.train])
         self._write("train.zh", data.target, [pair.target for pair in data.pairs.train])
 
-    def train(self, training=None, model=None):
-        """Seconds for the whole command, and within its training loop by its own log."""
-        config = yaml.safe_load(Path(__file__).with_name("eole-reference.yaml").read_text())
-        config["training"] |= training or {}
-        config["model"] |= model or {}
-        config["model"]["embeddings"]["word_vec_size"] = config["model"]["hidden_size"]
-        steps = config["training"]["train_steps"]
-        config["training"]["save_checkpoint_steps"] = config["report_every"] = steps
+    def train(self, steps, precision, env=None):
+        """Its rate falls to zero at the last step, so each length is a run of its own."""
+        config = yaml.safe_load(Path(__file__).with_name("eole.yaml").read_text())
+        config["training"] |= {"train_steps": steps, "save_checkpoint_steps": steps}
+        config["training"]["compute_dtype"] = {"bfloat16": "bf16", "float32": "fp32"}[precision]
         shutil.rmtree(self.folder / "run", ignore_errors=True)
         (self.folder / "run").mkdir()
-        (self.folder / "config.yaml").write_text(yaml.safe_dump(config))
-        self._eole("build_vocab -config config.yaml -n_sample -1")
-        done = self._eole("train -config config.yaml")
-        loop = float(re.findall(r"(\d+) sec;", done.output)[-1])
+        (self.folder / "config.yaml").write_text(yaml.safe_dump(config | {"report_every": steps}))
+        self._run("eole", "build_vocab -config config.yaml -n_sample -1")
+        done = self._run("eole", "train -config config.yaml", env)
         return {
+            "parameters": int(re.search(r"number of parameters: (\d+)", done.output)[1]),
             "steps": steps,
             "seconds": done.seconds,
-            "loop_seconds": loop,
+            "loop_seconds": float(re.findall(r"(\d+) sec;", done.output)[-1]),
             "peak_mb": done.peak_mb,
+            "bleu_1": self.bleu(1),
+            "bleu_5": self.bleu(5),
         }
 
-    def translate(self, pairs, beam=1, batch=256):
-        """An Evaluation, and the seconds that eole says it spent predicting."""
-        self._write("input.en", self.data.source, [pair.source for pair in pairs])
-        done = self._eole(
+    def bleu(self, beam):
+        sources, references, *_ = zip(*self.data.pairs.test)
+        self._write("input.en", self.data.source, sources)
+        self._run(
+            "eole",
             f"predict -model_path run/m -src input.en -output output.zh -beam_size {beam} "
-            f"-compute_dtype fp32 -batch_size {batch} -batch_type sents -report_time"
+            "-compute_dtype fp32 -batch_size 256 -batch_type sents",
         )
         lines = (self.folder / "output.zh").read_text(encoding="utf-8").splitlines()
         target = self.data.target
         hypotheses = [target.decode(target.vocabulary.encode(line.split())) for line in lines]
-        sources, references = [p.source for p in pairs], [p.target for p in pairs]
-        seconds = sum(
-            map(float, re.findall(r"(?:Step 0 time|including all) \(s\): ([\d.]+)", done.output))
-        )
-        return Evaluation("tatoeba", "zh", sources, hypotheses, references), seconds
+        return Evaluation("tatoeba", "zh", list(sources), hypotheses, list(references)).bleu
 
-    def _eole(self, arguments):
-        return run([self.eole, *arguments.split()], cwd=self.folder)
+    def sentences_a_second(self, cores):
+        """CTranslate2 on the last model trained and the test set: greedy, and with beam 5."""
+        self._run("ct2-eole-converter", "--model_path run/m --output_dir ct2 --force")
+        done = run([self.bin / "python", "-c", _DECODING, cores], cwd=self.folder)
+        return json.loads(re.search(r"(?m)^\[.*]$", done.output)[0])
+
+    def _run(self, program, arguments, env=None):
+        return run([self.bin / program, *arguments.split()], cwd=self.folder, env=env)
 
     def _write(self, name, codec, sentences):
         lines = (" ".join(codec.tokens(sentence)) + "\n" for sentence in sentences)
