@@ -3,6 +3,7 @@
 import statistics
 from functools import partial
 
+import numpy as np
 import torch
 from measure import AVX2, best_of
 from ours import RUNS, WORK, tatoeba, three_seeds, train
@@ -36,23 +37,37 @@ def race():
 def decoding():
     """Needs the models that `race` and `presets` leave."""
     train("like-size", "--set", "width=168", beams=())
-    peer = Peer(WORK, tatoeba()).sentences_a_second(torch.get_num_threads())
-    sentences, results = [pair.source for pair in tatoeba().pairs.test], {}
+    eole, sentences = Peer(WORK, tatoeba()), [pair.source for pair in tatoeba().pairs.test]
     runs = {
         "`lesson`, narrowed to its size": "like-size",
         "`lesson`": "lesson-0",
         "`quick`": "quick-0",
         "`lesson`, Transformer": "transformer",
     }
-    for label, name in runs.items():
-        model = wordbyword.load(RUNS / name, "cpu")
-        tokens = [sentence for line in sentences for sentence in model.read(line)]
-        row = results[label] = {"parameters": model.size, "tokens": [], "strings": [], "one_ms": []}
-        for beam in (1, 5):
-            search = partial(model._search_all, tokens, beam, 1.0, False)
-            row["tokens"].append(len(sentences) / best_of(3, search))
-            whole = partial(model.translate, sentences, beam)
-            row["strings"].append(len(sentences) / best_of(3, whole))
-            each = [best_of(1, partial(model.translate, line, beam)) for line in sentences[::12]]
-            row["one_ms"].append(1000 * statistics.median(each))
-    return {"peer": peer, "ours": results}
+    models = {label: wordbyword.load(RUNS / name, "cpu") for label, name in runs.items()}
+    peer, ours = [], {label: [] for label in models}
+    for _ in range(3):  # in turns, so that a slow minute of the machine's falls on no one model
+        peer.append(eole.sentences_a_second(torch.get_num_threads()))
+        for label, model in models.items():
+            ours[label].append([_seconds(model, sentences, beam) for beam in (1, 5)])
+    results = {}
+    for label, model in models.items():
+        tokens, strings, one = np.min(ours[label], axis=0).T
+        results[label] = {
+            "parameters": model.size,
+            "tokens": list(len(sentences) / tokens),
+            "strings": list(len(sentences) / strings),
+            "one_ms": list(1000 * one),
+        }
+    return {"peer": list(np.max(peer, axis=0)), "ours": results}
+
+
+def _seconds(model, sentences, beam):
+    """For all of them as tokens, for all as strings, and for the median one alone."""
+    tokens = [sentence for line in sentences for sentence in model.read(line)]
+    each = [best_of(1, partial(model.translate, line, beam)) for line in sentences[::12]]
+    return (
+        best_of(3, partial(model._search_all, tokens, beam, 1.0, False)),
+        best_of(3, partial(model.translate, sentences, beam)),
+        statistics.median(each),
+    )
