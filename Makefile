@@ -22,7 +22,7 @@ test-real: .venv/.with-test
 	WORDBYWORD_CORPUS=real $(BIN)/pytest -q --nbval-lax notebooks/0[256]_*.ipynb notebooks/1[12]_*.ipynb
 
 # Needs Chromium on the PATH, or named in CHROMIUM.
-test-slow: .venv/.with-test .venv/.with-teach .venv/.with-browser
+test-slow: .venv/.with-test .venv/.with-teach .venv/.with-site .venv/.with-browser
 	$(BIN)/pytest -q -m slow
 
 test-cuda: .venv/.with-test
@@ -33,17 +33,20 @@ notebooks: .venv/.with-test
 	WORDBYWORD_CORPUS=real WORDBYWORD_MODELS=real WORDBYWORD_STRICT=1 $(BIN)/wordbyword rebuild $(LESSONS)
 
 site: .venv/.with-site
-	rm -rf build/site build/html site
+	rm -rf build/site build/html
 	$(BIN)/python docs/gather.py build/site
 	$(BIN)/sphinx-build -q -W --keep-going -c docs -d build/site/.doctrees build/site build/html
+	rm -rf site
 	mv build/html site
 
 benchmark: .venv/.with-test
 	$(BIN)/python benchmarks/run.py $(PARTS)
 
 $(BIN)/python:
+	@$(PYTHON) check_python.py
 	$(PYTHON) -m venv .venv
 
 .venv/.with-%: pyproject.toml constraints.txt | $(BIN)/python
+	@$(BIN)/python check_python.py .venv
 	$(BIN)/python -m pip install -q -c constraints.txt -e '.[$*]'
 	touch $@

@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 from statistics import mean
 
-from wordbyword.teaching.plots import PALETTE, new_axes
+from wordbyword.teaching.plots import new_axes
+from wordbyword.teaching.style import PALETTE
 
 RESULTS = Path(__file__).with_name("results.json")
 DOCS = Path(__file__).resolve().parent.parent / "docs"
@@ -173,10 +174,12 @@ def plot(results):
         axes.scatter(*points, color=PALETTE[0])
         places[name.replace("`", "")] = tuple(map(mean, points))
     for name, place in places.items():
-        left = name in ("lesson", "lesson, no attention") or name.startswith("best")
-        where = {"xytext": (-8 if left else 8, -3), "ha": "right" if left else "left"}
+        below = name in ("quick", "lesson, additive", "lesson, no attention", "best, Transformer")
+        beside = name.startswith(("eole", "lesson, T"))
+        offset = (8, -3) if beside else (0, -22 if name == "quick" else -14 if below else 10)
+        where = {"xytext": offset, "ha": "left" if beside else "center"}
         axes.annotate(name, place, textcoords="offset points", **where)
-    axes.margins(x=0.12)
+    axes.margins(0.12)
     axes.figure.savefig(DOCS / "bleu-against-time.png", dpi=110)
 
 

@@ -1,5 +1,8 @@
 """Sphinx settings for `make site`."""
 
+import regex
+from sphinx.search.en import SearchEnglish
+
 project = html_title = "Word by Word"
 author = "the wordbyword contributors"
 copyright = "2027, the wordbyword contributors. MIT licence"
@@ -13,3 +16,23 @@ myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 nb_execution_mode = "off"
 nb_render_markdown_format = "myst"
+
+
+class SearchWithChinese(SearchEnglish):
+    """Chinese has no spaces, so it is found by its characters and by each pair of neighbours."""
+
+    js_splitter_code = r"""
+    var splitQuery = (query) => query
+      .split(/(\p{Script=Han}+)|[^\p{Letter}\p{Number}_]+/u)
+      .filter(Boolean)
+      .flatMap((word) => /^\p{Script=Han}{3,}$/u.test(word)
+        ? [...word].slice(1).map((second, at) => [...word][at] + second) : [word]);
+    """
+
+    def split(self, input):
+        pairs = regex.findall(r"\p{Han}{2}", input, overlapped=True)
+        return super().split(regex.sub(r"\p{Han}", r" \g<0> ", input)) + pairs
+
+
+def setup(app):
+    app.add_search_language(SearchWithChinese)

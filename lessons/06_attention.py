@@ -275,7 +275,7 @@ ClassicEncoderDecoder, masked_loss, train_translator = yours(
 score, attention_weights = yours(score, attention_weights)
 
 
-# %% [markdown]
+# %% [markdown] tags=["assignment"]
 # Now make a second class out of the first. The five layers stay as they are, and so do `project`
 # and `forward`. This is what changes:
 #

@@ -182,7 +182,7 @@ check(rise_and_fall)
 
 # %%
 rise_and_fall = yours(rise_and_fall)
-climb("schedule", schedule=lambda step, steps: rise_and_fall(step, steps, steps // 50 + 1))
+climb("a schedule", schedule=lambda step, steps: rise_and_fall(step, steps, steps // 50 + 1))
 
 
 # %% [markdown]
@@ -681,12 +681,8 @@ show_numbers(models["ensemble of two"])
 # %%
 sources, references = results[end].sources, results[end].references
 spoiled = [re.sub(r"\d", lambda digit: str(9 - int(digit[0])), text) for text in references]
-print(
-    sum(bool(re.search(r"\d", text)) for text in sources),
-    "of",
-    len(sources),
-    "sources have a digit",
-)
+with_digits = [text for text in sources if re.search(r"\d", text)]
+print(f"{len(with_digits)} of {len(sources)} sources have a digit")
 print(Evaluation(data.corpus.name, data.target.language, sources, spoiled, references))
 
 
@@ -739,7 +735,7 @@ show_numbers(course)
 # %%
 probes = number_probes()
 kept = {name: share_kept(probes, models[name].translate(probes)) for name in (start, end)}
-table(["model", "numbers kept"], [(name, f"{share:.0%}") for name, share in kept.items()])
+table(["translator", "numbers kept"], [(name, f"{share:.0%}") for name, share in kept.items()])
 lesson.conclude(
     kept[end] >= 0.9 > kept[start],
     f"With stand-ins {kept[end]:.0%} are kept, against {kept[start]:.0%} in lesson 06.",

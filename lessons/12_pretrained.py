@@ -403,6 +403,7 @@ if has_metric:
     by_meaning, by_characters = wordbyword.similarities(sample, lesson.device), sample.sentence_chrf
     axes = plots.new_axes(xlabel="chrF", ylabel="similarity", title="Two scores for each sentence")
     axes.scatter(by_characters, by_meaning, s=8, alpha=0.4)
+    axes.figure.set_label("A cloud of dots, one for each translation")  # for a screen reader
     print(f"{sample}, and a mean similarity of {by_meaning.mean():.1f}")
 
 # %% [markdown]

@@ -106,27 +106,39 @@ def cache(tmp_path, monkeypatch):
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setenv("WORDBYWORD_DATA", str(tmp_path / "cache"))
         monkeypatch.delenv("WORDBYWORD_CORPUS")
+        monkeypatch.delenv("WORDBYWORD_MIRROR", raising=False)
+        monkeypatch.setattr("wordbyword.corpora.download.PAUSES", (0, 0, 0))
         yield tmp_path / "cache"
 
 
 @pytest.fixture
 def serve():
-    """Start a loopback server that gives one answer, and return its address."""
-    servers = []
+    """Start a loopback server that gives one answer, and return its address.
 
-    def start(body, status=200, claimed=None):
+    It first fails in the ways listed: with a status, or with None for silence.
+    """
+    servers, ended = [], threading.Event()
+
+    def start(body, status=200, claimed=None, first=()):
+        failures = list(first)
+
         class Handler(http.server.BaseHTTPRequestHandler):
             def do_GET(self):
-                self.send_response(status)
+                start.asked.append(self.path)
+                if (code := failures.pop(0) if failures else status) is None:
+                    return ended.wait()
+                self.send_response(code)
                 self.send_header("Content-Length", str(claimed or len(body)))
                 self.end_headers()
                 self.wfile.write(body)
 
-        servers.append(http.server.HTTPServer(("127.0.0.1", 0), Handler))
+        servers.append(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler))
         threading.Thread(target=servers[-1].serve_forever, args=(0.01,), daemon=True).start()
         return f"http://127.0.0.1:{servers[-1].server_port}/file"
 
+    start.asked = []
     yield start
+    ended.set()
     for server in servers:
         server.shutdown()
         server.server_close()

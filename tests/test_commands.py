@@ -135,6 +135,7 @@ def test_errors_are_one_line(arguments, message, run, pair_file, root, tmp_path,
     assert message in line
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(pair_file, tmp_path):
     def start(name, *options):
         return subprocess.Popen(

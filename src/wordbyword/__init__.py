@@ -1,5 +1,6 @@
 """Word by Word: from bigrams to attention. docs/api.md describes these names."""
 
+import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -53,6 +54,9 @@ _HOMES = {
     "load_language_model": "translation.writer",
 }
 __all__ = list(_HOMES)
+
+# Colab's requests frowns at any chardet after 5. It uses it only to guess a web page's encoding.
+warnings.filterwarnings("ignore", "urllib3 .* or chardet .* supported version")
 
 
 def __getattr__(name: str) -> Any:

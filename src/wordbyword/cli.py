@@ -144,10 +144,11 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--no-run", action="store_true", help="do not run the notebooks")
 
-    add = command("export", "make an nbgrader assignment or slides of a notebook").add_argument
-    add("form", choices=["assignment", "slides"])
-    add("notebook", metavar="NOTEBOOK")
-    add("--out", required=True, metavar="FILE")
+    add = command("export", "make assignments, slides or Colab notebooks of lessons").add_argument
+    add("form", choices=["assignment", "slides", "colab"])
+    add("notebook", metavar="NOTEBOOK", help="a lesson, or the folder notebooks for all of them")
+    add("--out", required=True, metavar="PATH", help="a file for a lesson, a folder for a folder")
+    add("--overwrite", action="store_true", help="replace what is there")
     return parser
 
 

@@ -178,8 +178,9 @@ def rebuild(args: Namespace) -> None:
 def export(args: Namespace) -> None:
     from wordbyword.authoring.export import export
 
-    export(args.form, Path(args.notebook), Path(args.out))
-    _print(f"wrote {args.out}")
+    for path in export(args.form, Path(args.notebook), Path(args.out), args.overwrite):
+        _print(f"wrote {path}")
+        sys.stdout.flush()
 
 
 def _train_one(

@@ -2,16 +2,15 @@ import os
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
+from pathlib import Path
 
 import nbformat
 import pytest
 from jupytext import TextFileContentsManager
 
 from wordbyword import WordByWordError
-from wordbyword.authoring.export import assignment, export
 from wordbyword.authoring.layout import _LIVE_PAIRING, lay_out
-from wordbyword.authoring.pairs import as_text, content, read, rebuild
+from wordbyword.authoring.pairs import as_text, content, lessons_in, read, rebuild
 
 
 @pytest.fixture
@@ -124,10 +123,12 @@ def test_the_site_leaves_out_rows_that_a_saved_notebook_holds(root, tmp_path):
         return nbformat.v4.new_code_cell("", outputs=[shown], metadata={"tags": list(tags)})
 
     cells = [cell("secret", ["corpus-rows"]), cell("secret", **{"corpus-rows": True}), cell("ours")]
-    (tmp_path / "notebooks").mkdir()
+    for name in ("notebooks", "lessons"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "lessons/a.py").touch()
     nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "notebooks/a.ipynb")
     subprocess.run([sys.executable, "docs/gather.py", "out"], cwd=tmp_path, check=True)
-    published = (tmp_path / "out/notebooks/a.ipynb").read_text()
+    published = (tmp_path / "out/notebooks/a.ipynb").read_text(encoding="utf-8")
     assert "ours" in published and "secret" not in published
 
 
@@ -140,45 +141,83 @@ def test_init_never_overwrites(tmp_path):
     assert not (tmp_path / "lessons/06_attention.py").exists()
 
 
-def test_every_lesson_exports_as_an_assignment(root, tmp_path):
-    for path in root.glob("notebooks/*.ipynb"):
-        result = assignment(read(path))
-        nbformat.validate(result)
-        marks = [cell.metadata.get("nbgrader", {}).get("points", 0) for cell in result.cells]
-        assert sum(marks) >= 3 and "<details>" not in nbformat.writes(result)
-    with pytest.raises(WordByWordError, match="exists already"):
-        export("assignment", path, tmp_path)
+@pytest.mark.parametrize(
+    "words, chosen",
+    [
+        (["1"], ["01_a"]),
+        (["01", "10"], ["01_a", "10_d"]),
+        (["1b", "notebooks/10_d.ipynb"], ["01b_c", "10_d"]),
+        (["mine"], ["mine"]),
+    ],
+)
+def test_a_lesson_is_named_by_its_whole_number_or_name(tmp_path, words, chosen):
+    (tmp_path / "lessons").mkdir()
+    for name in ("01_a", "01b_c", "10_d", "mine"):
+        (tmp_path / f"lessons/{name}.py").touch()
+    assert lessons_in(tmp_path, words) == chosen
+    with pytest.raises(WordByWordError, match="no such lesson: 0. There are 01_a"):
+        lessons_in(tmp_path, [*words, "0"])
 
 
-@pytest.mark.parametrize("number", ["02b", "05", "06b", "09"])
-def test_an_assignments_own_solutions_earn_every_mark(root, number):
-    """These have loops, classes, a bug hunt, and answers that have no stub."""
-    cells = assignment(read(next(root.glob(f"lessons/{number}_*.py")))).cells
-    code = [cell for cell in cells if cell.cell_type == "code"]
-    namespace = {}
-    for cell in code[:2] + [cell for cell in code if "nbgrader" in cell.metadata]:
-        exec(cell.source, namespace)
-        if cell.metadata.get("nbgrader", {}).get("points"):
-            assert namespace.pop("_verdict")
+@pytest.mark.parametrize(
+    "side, broken, said",
+    [
+        (
+            0,
+            "x = 1\nf = lambda: x / 0\nf()",
+            r"01_a.py:7 failed in cell 2, line 3, at `f\(\)`: Zero",
+        ),
+        (0, "x = 1\nx = = 2", "01_a.py:6 failed in cell 2, line 2, at `x = = 2`: SyntaxError"),
+        (1, "1 / 0", "01_a.ipynb failed in cell 2, line 1, at `1 / 0`"),
+    ],
+)
+def test_a_failure_names_its_cell_and_line(pair, tmp_path, side, broken, said):
+    edit(pair[side], 'print(\\"two\\")' if side else 'print("two")', broken)
+    before = [path.read_bytes() for path in pair]
+    with pytest.raises(WordByWordError, match=said):
+        list(rebuild(tmp_path))
+    assert [path.read_bytes() for path in pair] == before
 
 
-def test_a_hidden_test_holds_no_solution_and_marks_the_answer_alone():
-    sources = {
-        "imports": "from wordbyword.teaching import Exercise, check\nFACTOR = 2",
-        "exercise-definition": "def twice(n):\n    return FACTOR * n\n\n\n"
-        "Exercise(twice, lambda random, n: (n,), 'hint', {'it is squared': lambda n: n * n})",
-        "exercise": "def twice(n):\n    raise NotImplementedError\n\n\ncheck(twice)",
-    }
-    cells = [nbformat.v4.new_code_cell(s, metadata={"tags": [tag]}) for tag, s in sources.items()]
-    hidden = assignment(nbformat.v4.new_notebook(cells=cells)).cells[-1].source
-    assert "FACTOR" not in hidden
+@pytest.mark.parametrize(
+    "side", ["lessons/01_counting_words.py", "notebooks/01_counting_words.ipynb"]
+)
+def test_a_byte_order_mark_and_windows_line_ends_change_nothing(root, tmp_path, side):
+    copy = tmp_path / Path(side).name
+    copy.write_bytes(b"\xef\xbb\xbf" + (root / side).read_bytes().replace(b"\n", b"\r\n"))
+    assert content(read(copy)) == content(read(root / side))
 
-    def verdict(body):
-        namespace = {}
-        with suppress(AssertionError):
-            exec(f"def twice(n): return {body}\n{hidden}", namespace)
-        return namespace["_verdict"]
 
-    assert verdict("n + n") and verdict("2 + twice(n - 1) if n else 0")
-    assert not verdict("twice(n)") and not verdict("2 + twice(n - 1) if n else 7")
-    assert "it is squared" in verdict("n ** 2").message
+def test_a_notebook_that_stays_open_may_be_saved_again(pair, tmp_path):
+    edit(pair[1], "one", "uno")
+    still_open = pair[1].read_bytes()
+    list(rebuild(tmp_path, run=False))
+    for old, new in [("two", "dos"), ("dos", "zwei")]:
+        pair[1].write_bytes(still_open)
+        edit(pair[0], old, new)
+        list(rebuild(tmp_path, run=False))
+        assert [cell.source for cell in read(pair[1]).cells] == ['print("uno")', f'print("{new}")']
+
+
+def test_running_the_last_cell_is_no_edit(pair, tmp_path):
+    notebook = read(pair[1])
+    notebook.cells.append(nbformat.v4.new_code_cell(""))
+    nbformat.write(notebook, pair[1])
+    edit(pair[0], "two", "dos")
+    list(rebuild(tmp_path, run=False))
+    assert read(pair[1]).cells[1].source == 'print("dos")'
+
+
+@pytest.mark.parametrize("keep", ["text", "notebook"])
+def test_a_lesson_that_is_replaced_by_its_copy_opens(tmp_path, keep):
+    lay_out(tmp_path)
+    lab, name = TextFileContentsManager(root_dir=str(tmp_path)), "notebooks/01_counting_words.ipynb"
+    copy = lab.copy(name)["path"]
+    model = lab.get(copy)
+    model["content"].cells[0].source = "# Mine"
+    lab.save(model, copy)
+    (tmp_path / name).unlink()
+    lab.rename(copy, name)
+    assert lab.get(name)["content"].cells[0].source == "# Mine"
+    list(rebuild(tmp_path, ["1"], keep, run=False))
+    assert lab.get(name)["content"].cells[0].source == "# Mine"

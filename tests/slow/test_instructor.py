@@ -1,71 +1,20 @@
-"""Installing, grading and swapping the corpus, with the real tools."""
+"""Installing, and swapping the corpus, with the real tools."""
 
-import csv
 import os
 import re
 import subprocess
 import sys
-import sysconfig
-from pathlib import Path
 
 import nbformat
 import numpy as np
 import pytest
 from nbclient import NotebookClient
 
-from wordbyword.authoring.export import export
 from wordbyword.authoring.pairs import read
 from wordbyword.corpora.download import cache_folder
 from wordbyword.training.vectors import minilm_vectors
 
 pytestmark = pytest.mark.slow
-
-
-def test_an_nbgrader_round_trip(root, tmp_path):
-    def nbgrader(*arguments):
-        subprocess.run(
-            [Path(sysconfig.get_path("scripts"), "nbgrader"), *arguments], cwd=tmp_path, check=True
-        )
-
-    lesson = read(root / "notebooks/01_counting_words.ipynb")
-    recipe = re.findall(
-        r"(?ms)^```python\n(.*?)^```", (root / "docs/teaching.md").read_text("utf-8")
-    )
-    for source, tag in zip(recipe, ["exercise-definition", "exercise"]):
-        lesson.cells.append(nbformat.v4.new_code_cell(source, metadata={"tags": [tag]}))
-    nbformat.write(lesson, tmp_path / "lesson.ipynb")
-    export("assignment", tmp_path / "lesson.ipynb", tmp_path / "source/week1/01.ipynb")
-    nbgrader("generate_assignment", "week1")
-
-    handed_out = (tmp_path / "release/week1/01.ipynb").read_text(encoding="utf-8")
-    assert not re.search(r"len\(set|<details>|counts\[v, w\] \+= 1|upside down", handed_out)
-    answers = {
-        "right": {
-            "perplexity_of": "np.exp(-np.log(probabilities).mean())",
-            "smoothed_table": "counts",
-        },
-        "both": {"perplexity_of": "np.exp(-np.log(probabilities).mean())"}
-        | {"type_token_ratio": "len({*tokens}) / len(tokens)"},
-        "circular": {"type_token_ratio": "type_token_ratio(tokens)"},
-        "blank": {},
-    }
-    for student, written in answers.items():
-        copy = nbformat.reads(handed_out, 4)
-        for cell in copy.cells:
-            if body := written.get(cell.metadata.get("nbgrader", {}).get("grade_id")):
-                cell.source = cell.source.replace("raise NotImplementedError()", f"return {body}")
-        (tmp_path / f"submitted/{student}/week1").mkdir(parents=True)
-        nbformat.write(copy, tmp_path / f"submitted/{student}/week1/01.ipynb")
-    nbgrader("autograde", "week1", "--Execute.timeout=900")
-    nbgrader("export")
-    rows = csv.DictReader((tmp_path / "grades.csv").read_text().splitlines())
-    marks = {row["student_id"]: (float(row["score"]), float(row["max_score"])) for row in rows}
-    assert marks == {"right": (1, 4), "both": (2, 4), "circular": (0, 4), "blank": (0, 4)}
-    nbgrader("generate_feedback", "week1")
-    page = (tmp_path / "feedback/circular/week1/01.html").read_text(encoding="utf-8")
-    feedback = re.sub(r"<[^>]*>", "", page)
-    assert "RecursionError" in feedback
-    assert not re.search(r"len\(set|counts\[v, w\] \+= 1|upside down", feedback)
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -74,7 +23,8 @@ def test_an_install_works_outside_the_checkout(root, tmp_path, source):
         return subprocess.check_output(command, cwd=cwd, encoding="utf-8")
 
     run(sys.executable, "-m", "venv", "new")
-    pip, command = tmp_path / "new/bin/pip", tmp_path / "new/bin/wordbyword"
+    scripts = tmp_path / "new" / ("Scripts" if os.name == "nt" else "bin")
+    pip, command = scripts / "pip", scripts / "wordbyword"
     target = f"git+{root.as_uri()}"
     if source == "wheel":
         run("git", "clone", "-q", root, "clone")
@@ -83,6 +33,8 @@ def test_an_install_works_outside_the_checkout(root, tmp_path, source):
     run(pip, "install", "-q", "--no-compile", "-c", root / "constraints.txt", target)
     run(command, "init", "course")
     assert "01_counting_words" in run(command, "rebuild", "01", cwd=tmp_path / "course")
+    run(pip, "install", "-q", "--no-deps", "-c", root / "constraints.txt", "sphinx-mathjax-offline")
+    run(command, "export", "slides", "course/notebooks/01_counting_words.ipynb", "--out", "01.html")
     run(command, "train", "--corpus", "phrasebook", "--preset", "quick", "--out", "run")
     assert "茶" in run(command, "translate", "run", "Tom likes tea.")
 

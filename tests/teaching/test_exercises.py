@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from wordbyword.teaching import check, hint
-from wordbyword.teaching.checking import answer_key, check_by_key
 from wordbyword.teaching.exercise import EXERCISES
 from wordbyword.teaching.marking import key_of, mark
 from wordbyword.teaching.solutions import worked_solution
@@ -37,7 +36,7 @@ def test_the_stub_is_not_attempted_and_the_solution_passes_when_pasted(name, les
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_right_answer_written_another_way_passes(name, answers):
-    verdict = check_by_key(answers[name], answer_key(name))
+    verdict = check(answers[name], name)
     assert verdict, verdict
 
 

@@ -13,11 +13,11 @@ from pathlib import Path
 import jupytext
 import nbformat
 from jupytext.combine import combine_inputs_with_outputs
-from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
 
+from wordbyword.authoring.cells import tags
 from wordbyword.authoring.layout import end_live_pairing
+from wordbyword.authoring.running import execute
 from wordbyword.errors import WordByWordError
 from wordbyword.teaching.display import PRIVATE
 
@@ -28,29 +28,56 @@ _WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def content(notebook: NotebookNode) -> str:
-    """A hash of what an author writes: each cell's type, source and tags."""
-    cells = [(c.cell_type, c.source.strip(), c.metadata.get("tags", [])) for c in notebook.cells]
+    """A hash of what an author writes: each cell's type, source and tags.
+
+    An empty cell is not an edit: JupyterLab adds one when the last cell is run.
+    """
+    cells = [(c.cell_type, c.source.strip(), tags(c)) for c in notebook.cells if c.source.strip()]
     return hashlib.sha256(json.dumps(cells).encode()).hexdigest()[:16]
 
 
 def read(path: Path) -> NotebookNode:
     try:
-        notebook: NotebookNode = jupytext.read(path)
-    except ValueError as error:
+        notebook: NotebookNode = jupytext.reads(path.read_text(encoding="utf-8-sig"), path.suffix)
+    except (OSError, ValueError) as error:
         raise WordByWordError(f"cannot read {path} as a notebook: {error}") from error
     return notebook
+
+
+def lessons_in(folder: Path, wanted: Sequence[str] = ()) -> list[str]:
+    """The names of a course's lessons, or of those `wanted`: each by number, name or file."""
+    found = [*folder.glob("lessons/[!_.]*.py"), *folder.glob("notebooks/[!.]*.ipynb")]
+    names = sorted({path.stem for path in found})
+    if not names:
+        raise WordByWordError(f"no lessons in {folder / 'lessons'}: run this in the course folder")
+
+    def number(name: str) -> str:
+        return re.sub(r"^0+(?=\d)", "", name.split("_")[0])
+
+    chosen = set()
+    for word in wanted:
+        given = re.sub(r"\.(py|ipynb)$", "", Path(word).name)
+        matches = {given} & set(names) or {n for n in names if number(n) == number(given)}
+        if not matches:
+            raise WordByWordError(f"no such lesson: {word}. There are {', '.join(names)}")
+        chosen |= matches
+    return sorted(chosen) or names
+
+
+def paired_notebooks(folder: Path) -> list[Path]:
+    """Those that are lessons. Any other, such as a learner's copy, is not for publishing."""
+    texts = folder.resolve().parent / "lessons"
+    found = [path for path in folder.glob("*.ipynb") if (texts / f"{path.stem}.py").exists()]
+    if not found:
+        raise WordByWordError(f"no notebook in {folder} has its text in {texts}")
+    return sorted(found)
 
 
 def rebuild(
     folder: Path, wanted: Sequence[str] = (), keep: str | None = None, run: bool = True
 ) -> Iterator[str]:
     """Carry each pair's edit to its other side and run it. Yields a line for each pair."""
-    found = [*folder.glob("lessons/[!_]*.py"), *folder.glob("notebooks/*.ipynb")]
-    names = sorted({path.stem for path in found if path.stem.startswith(tuple(wanted) or "")})
-    if not names:
-        raise WordByWordError(
-            f"no such lesson in {folder / 'lessons'}: run this in the course folder"
-        )
+    names = lessons_in(folder, wanted)
     pairs = [(folder / f"lessons/{name}.py", folder / f"notebooks/{name}.ipynb") for name in names]
     for text, notebook in pairs:  # find every conflict before writing anything
         _newer(text, notebook, keep)
@@ -64,9 +91,10 @@ def rebuild(
             result = combine_inputs_with_outputs(result, read(notebook), "py:percent")
         notebook.parent.mkdir(exist_ok=True)
         if run:
-            execute(result, notebook)
+            execute(result, notebook.parent, newer)
         if _snapshot(text, notebook) != before:
             raise WordByWordError(f"{text.stem} was edited while it ran. Nothing was written")
+        remembered = _remembered(result, text.stem)
         _tidy(result, text.stem)
         if dropped:
             copy = (
@@ -76,6 +104,7 @@ def rebuild(
             yield f"{dropped.name} as it was: {copy.relative_to(folder)}"
         if newer == notebook:
             _replace(text, as_text(result))
+            _replace(_carried(text), f"{remembered} {content(result)}")
         _replace(notebook, nbformat.writes(result) + "\n")
         yield f"{text.stem}: {time.perf_counter() - started:.0f} s"
 
@@ -88,25 +117,24 @@ def withhold(notebook: NotebookNode) -> NotebookNode:
             cell.outputs = [
                 output
                 for output in cell.outputs
-                if PRIVATE not in [*cell.metadata.get("tags", []), *output.get("metadata", {})]
+                if PRIVATE not in [*tags(cell), *output.get("metadata", {})]
                 and _WIDGET not in output.get("data", {})
             ]
     return notebook
 
 
 def _newer(text: Path, notebook: Path, keep: str | None) -> tuple[Path, Path | None]:
-    """The side that holds the edit, and the other if it holds one too.
-
-    A notebook remembers its content at the last rebuild. A renamed copy remembers another's.
-    """
+    """The side that holds the edit, and the other if it holds one too."""
     if not (text.exists() and notebook.exists()):
         return text if text.exists() else notebook, None
     in_text, stored = content(read(text)), read(notebook)
-    last = stored.metadata.get("wordbyword", {})
-    base = last.get("content") if last.get("name", text.stem) == text.stem else None
-    if content(stored) in (in_text, base):
+    unedited = [_remembered(stored, text.stem)]
+    carried = _carried(text).read_text().split() if _carried(text).exists() else []
+    if carried[:1] == unedited:
+        unedited = carried
+    if content(stored) in (in_text, *unedited):
         return text, None
-    if in_text == base:
+    if in_text in unedited:
         return notebook, None
     if keep is None:
         raise WordByWordError(
@@ -116,16 +144,18 @@ def _newer(text: Path, notebook: Path, keep: str | None) -> tuple[Path, Path | N
     return (text, notebook) if keep == "text" else (notebook, text)
 
 
-def execute(notebook: NotebookNode, path: Path) -> None:
-    client = NotebookClient(
-        notebook, timeout=3600, record_timing=False, coalesce_streams=True, store_widget_state=False
-    )
-    try:
-        client.execute(cwd=str(path.parent))
-    except CellExecutionError as error:
-        raise WordByWordError(f"{path.stem} failed: {error.ename}: {error.evalue}") from error
-    except DeadKernelError as error:
-        raise WordByWordError(f"{path.stem} failed: its kernel died") from error
+def _remembered(notebook: NotebookNode, name: str) -> str:
+    """A notebook's content when it was last rebuilt. A renamed copy remembers another's."""
+    last = notebook.metadata.get("wordbyword", {})
+    return str(last.get("content", "") if last.get("name", name) == name else "")
+
+
+def _carried(text: Path) -> Path:
+    """Holds what a notebook remembered, and the content that was then carried into its text.
+
+    A notebook that stays open in JupyterLab goes on saving what it remembered when it was opened.
+    """
+    return text.parent.parent / ".rebuilt" / text.stem
 
 
 def _tidy(notebook: NotebookNode, name: str) -> None:

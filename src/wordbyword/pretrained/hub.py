@@ -2,9 +2,9 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from wordbyword.corpora.download import TIMEOUT
+from wordbyword.corpora.download import TIMEOUT, shared_if_set
 from wordbyword.errors import ModelUnavailable
 from wordbyword.extras import extra
 from wordbyword.settings import unknown
@@ -56,13 +56,22 @@ def fetch(model: Published) -> Path:
         path = hub.try_to_load_from_cache(model.name, file, revision=model.revision)
         try:
             if not isinstance(path, str):
-                # One short try first: a download would go on trying for half a minute.
-                address = hub.hf_hub_url(model.name, FILES[0], revision=model.revision)
-                hub.get_hf_file_metadata(address, timeout=TIMEOUT)
-                path = hub.hf_hub_download(model.name, file, revision=model.revision)
+                _require_network(hub, model)
+                with shared_if_set("HF_HOME"):
+                    path = hub.hf_hub_download(model.name, file, revision=model.revision)
         except Exception as error:  # its HTTP library's errors share no other base with its own
             raise ModelUnavailable(
                 f"{model!r} is not in the cache and could not be fetched ({type(error).__name__}). "
                 "Where Hugging Face can be reached, run: wordbyword fetch --models"
             ) from error
     return Path(path).parent
+
+
+def _require_network(hub: Any, model: Published) -> None:
+    """One short try. A download would go on trying for half a minute, as it should on a stall."""
+    address = hub.hf_hub_url(model.name, FILES[0], revision=model.revision)
+    try:
+        hub.get_hf_file_metadata(address, timeout=TIMEOUT)
+    except Exception as error:
+        if type(error).__name__ != "ReadTimeout":
+            raise

@@ -1,9 +1,6 @@
 """What a learner calls: `check`, `hint`, `solution`, and `yours` for the real run."""
 
-import base64
-import pickle
 import sys
-import zlib
 from typing import Any
 
 from wordbyword.errors import WordByWordError
@@ -66,19 +63,3 @@ def hint(exercise: Function | str) -> None:
 
 def solution(exercise: Function | str) -> None:
     show_code(worked_solution(find(exercise)))
-
-
-def answer_key(name: str) -> str:
-    """An exercise's inputs and results, as text for a hidden test. It holds none of its code."""
-    exercise = find(name)
-    if any(f and f.__module__ == "__main__" for f in (*exercise.behaviours, exercise.compare)):
-        raise WordByWordError(
-            f"{name} is checked by functions that are defined in the notebook, and a hidden test "
-            "cannot carry those. Put them in a module that the grader can import"
-        )
-    return base64.b64encode(zlib.compress(pickle.dumps(key_of(exercise)))).decode()
-
-
-def check_by_key(answer: Function, key: str) -> Verdict:
-    """`check`, where the exercise is not defined. Give it only what `answer_key` made."""
-    return mark(answer, pickle.loads(zlib.decompress(base64.b64decode(key))))

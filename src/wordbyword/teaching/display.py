@@ -4,6 +4,7 @@ import html
 import inspect
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, repeat
 from typing import Any
 
 import torch
@@ -38,14 +39,19 @@ def show_rows(text: str) -> None:
 
 
 def table_html(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    def row(cells: Sequence[Any], tag: str) -> str:
-        style = "text-align:left;white-space:pre-line;line-height:1.4;padding:.25em .7em"
-        shown = (f"{cell:.2f}" if isinstance(cell, float) else cell for cell in cells)
-        return "".join(f'<{tag} style="{style}">{escape(cell)}</{tag}>' for cell in shown)
+    """A table of sentences is `wordy`, and labels its cells, so that a phone can stack them."""
+    shown = [[f"{c:.2f}" if isinstance(c, float) else str(c) for c in cells] for cells in rows]
+    wordy = any("\n" in cell or len(cell) > 25 for cells in shown for cell in cells)
+    style = "text-align:left;white-space:pre-line;line-height:1.4;padding:.25em .7em"
+    labels = [f' data-label="{html.escape(str(name))}"' for name in header] * wordy
 
-    body = "".join(f"<tr>{row(cells, 'td')}</tr>" for cells in rows)
+    def row(cells: Sequence[str], tag: str) -> str:
+        starts = (f'<{tag} style="{style}"{label}>' for label in chain(labels, repeat("")))
+        return "".join(f"{start}{escape(cell)}</{tag}>" for start, cell in zip(starts, cells))
+
+    body = "".join(f"<tr>{row(cells, 'td')}</tr>" for cells in shown)
     head = f"<thead><tr>{row(header, 'th')}</tr></thead>"
-    return f'<table class="{NO_MATHS}">{head}<tbody>{body}</tbody></table>'
+    return f'<table class="{NO_MATHS}{" wordy" * wordy}">{head}<tbody>{body}</tbody></table>'
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from wordbyword.errors import WordByWordError
 from wordbyword.teaching.display import box, escape, table_html
 from wordbyword.teaching.glossary import annotated
-from wordbyword.teaching.plots import attention_map, use_style
+from wordbyword.teaching.plots import attention_map
+from wordbyword.teaching.style import alt_text, use_style
 from wordbyword.translation.translator import Translator
 
 
@@ -31,7 +32,7 @@ def explore(translators: Mapping[str, Translator], sentence: str = "") -> ipywid
     report, picture = ipywidgets.HTML(), ipywidgets.Image(layout={"max_width": "100%"})
 
     def refresh(_: object = None) -> None:
-        report.value, picture.value = _view(translators, chosen.value, typed.value, beam.value)
+        report.value, picture.value, _ = _view(translators, chosen.value, typed.value, beam.value)
         picture.layout.display = None if picture.value else "none"
 
     for control in (typed, chosen, beam):
@@ -46,24 +47,25 @@ def explore(translators: Mapping[str, Translator], sentence: str = "") -> ipywid
 
 def snapshot(translators: Mapping[str, Translator], sentence: str) -> None:
     """What the explorer shows for one sentence, as output that needs no kernel."""
-    report, picture = _view(translators, list(translators)[-1], sentence, 5)
+    report, picture, alt = _view(translators, list(translators)[-1], sentence, 5)
     if picture:
-        display(Image(picture))
+        display(Image(picture, alt=alt))
     display({"text/html": report}, raw=True)
 
 
 def _view(
     translators: Mapping[str, Translator], chosen: str, sentence: str, beam: int
-) -> tuple[str, bytes]:
+) -> tuple[str, bytes, str]:
+    """The report as HTML, and the attention map as a PNG with its alt text."""
     translator = translators[chosen]
     language = translator.target.language
     try:
         (found,) = translator.search([translator.read(sentence)], beam)
         greedy = {name: t.search([t.read(sentence)])[0] for name, t in translators.items()}
     except WordByWordError as error:
-        return box(escape(error), "bad"), b""
+        return box(escape(error), "bad"), b"", ""
     if not found.alternatives:
-        return "", b""
+        return "", b"", ""
     texts = [annotated(greedy[name].text, t.target.language) for name, t in translators.items()]
     doubts = [f"{name}: {w}." for name, one in greedy.items() for w in one.warnings]
     doubts += [f"Beam: {w}." for w in found.warnings if w not in greedy[chosen].warnings]
@@ -83,8 +85,8 @@ def _view(
     try:
         attention_map(translator, sentence, figure=figure)
     except WordByWordError as error:  # this model has no attention
-        return report + box(escape(error), "plain"), b""
+        return report + box(escape(error), "plain"), b"", ""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # people may type any character
         figure.savefig(picture, format="png", dpi=100)
-    return report, picture.getvalue()
+    return report, picture.getvalue(), alt_text(figure)

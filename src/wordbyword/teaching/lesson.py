@@ -20,8 +20,8 @@ from wordbyword.settings import Settings
 from wordbyword.teaching.cells import share_cores_in_cells
 from wordbyword.teaching.display import note, progress, show_rows, table
 from wordbyword.teaching.glossary import annotated
-from wordbyword.teaching.plots import use_style
 from wordbyword.teaching.stops import require_no_stops, watch_for_stops
+from wordbyword.teaching.style import use_style
 from wordbyword.text.codec import Codec
 from wordbyword.text.dataset import Dataset, prepare
 from wordbyword.text.normalise import Script

@@ -56,8 +56,8 @@ class Key(NamedTuple):
     compare: Function | None
 
 
-def key_of(exercise: Exercise) -> Key:
-    solution, trials = exercise.solution, exercise.trials()
+def key_of(exercise: Exercise, every: int = 1) -> Key:
+    solution, trials = exercise.solution, exercise.trials()[::every]
 
     def results(function: Function) -> list[Any]:
         return [outcome for outcome, _ in _tried(function, trials, exercise.compare)]

@@ -1,47 +1,24 @@
 """The course's plots. Each draws on a white ground, so that it reads in any theme."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
-import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
 import torch
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
-from noto_cjk_sans_otc import FONT_PATH
+from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from wordbyword.corpora.corpus import Alignment
 from wordbyword.teaching.glossary import token_labels
+from wordbyword.teaching.style import PALETTE, use_style
 from wordbyword.training.bigram import moving_average
 from wordbyword.training.loop import History
 from wordbyword.translation.scoring import Evaluation, Interval
 from wordbyword.translation.translator import Translator
-
-PALETTE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"]  # safe for colour-blind readers
-
-
-@cache
-def use_style() -> None:
-    fontManager.addfont(str(FONT_PATH))
-    mpl.rcParams.update(
-        {
-            "font.family": ["DejaVu Sans", "Noto Sans CJK SC"],
-            "font.size": 10,
-            "figure.figsize": (6.4, 3.6),
-            "figure.facecolor": "white",
-            "figure.constrained_layout.use": True,
-            "axes.prop_cycle": mpl.cycler(color=PALETTE),  # type: ignore[attr-defined]
-            "axes.spines.top": False,
-            "axes.spines.right": False,
-            "axes.titlesize": 11,
-            "legend.frameon": False,
-        }
-    )
 
 
 def new_axes(size: tuple[float, float] | None = None, **labels: Any) -> Axes:
@@ -58,6 +35,7 @@ def lines(curves: Mapping[str, tuple[ArrayLike, ArrayLike]], **labels: Any) -> N
         axes.plot(x, y, marker="o" if np.shape(x)[0] < 20 else None, label=name)
     _label(axes, **labels)
     _legend(axes, axes.lines)
+    _describe(axes, "Lines", map(_course_of, axes.lines))
 
 
 def bars(heights: Mapping[str, float], **labels: Any) -> None:
@@ -67,6 +45,7 @@ def bars(heights: Mapping[str, float], **labels: Any) -> None:
     )
     axes.invert_yaxis()
     axes.margins(x=0.1)
+    _describe(axes, "Bars", (f"{name}, {height:.3g}" for name, height in heights.items()))
 
 
 def against(x: ArrayLike, y: ArrayLike, **labels: Any) -> None:
@@ -76,6 +55,8 @@ def against(x: ArrayLike, y: ArrayLike, **labels: Any) -> None:
     low, high = np.min(x), np.max(x)
     axes.plot([low, high], [low, high], color=PALETTE[1], label="equal")
     axes.legend()
+    likeness = f"correlation {np.corrcoef(x, y)[0, 1]:.2f}"
+    _describe(axes, f"{np.size(x):,} points about the line of equality", [likeness])
 
 
 def heat_map(
@@ -93,6 +74,7 @@ def heat_map(
     image = _shade(axes, values, rows, columns, top)
     _label(axes, **labels)
     axes.figure.colorbar(image, ax=axes, label=scale, shrink=0.8)
+    _describe(axes, f"A heat map of {scale}. Each row's darkest", _darkest(values, rows, columns))
     if max(values.shape) <= 8:
         for (row, column), value in np.ndenumerate(values):
             colour = "white" if value > 0.6 * top else "black"
@@ -117,6 +99,10 @@ def heat_maps(
         _label(axes, title=name, **labels)
         axes.label_outer()
     figure.colorbar(image, ax=panels, label=scale, shrink=0.8)
+    darkest = (
+        f"in {name}, {', '.join(_darkest(m, rows, columns))}" for name, m in matrices.items()
+    )
+    _describe(axes, f"{len(matrices)} heat maps of {scale}. Each row's darkest", darkest)
 
 
 def attention_map(
@@ -159,10 +145,12 @@ def training_curves(
             axes.plot(*zip(*history.validation), "o--", color=colour, label=f"{name}validation")
     axes.set_ylim(0)
     _legend(axes, axes.lines)
+    _describe(axes, "Lines", map(_course_of, axes.lines))
 
 
 def bleu_by_length(evaluations: Mapping[str, Evaluation], edges: Sequence[int] = (5, 7, 9)) -> None:
     axes = new_axes(xlabel="length of the source sentence", ylabel="BLEU, with 95% interval")
+    said = []
     for i, (name, evaluation) in enumerate(evaluations.items()):
         groups = evaluation.by_length(edges)
         value, low, high = np.array([group.interval() for group in groups.values()]).T
@@ -170,11 +158,13 @@ def bleu_by_length(evaluations: Mapping[str, Evaluation], edges: Sequence[int] =
         axes.errorbar(
             np.arange(len(groups)) + 0.04 * i, value, errors, fmt="o-", capsize=3, label=name
         )
+        said.append(f"{name}, {', '.join(f'{v:.0f} at {n}' for v, n in zip(value, groups))}")
         ticks = [f"{label}\n{len(group.sources)} pairs" for label, group in groups.items()]
         axes.set_xticks(range(len(groups)), ticks)
         axes.set_title(f"BLEU by length on {evaluation.corpus}", parse_math=False)
     axes.set_ylim(0)
     _legend(axes, axes.containers)
+    _describe(axes, "Lines", said)
 
 
 def gains(intervals: Mapping[str, Interval], **labels: Any) -> None:
@@ -189,6 +179,7 @@ def gains(intervals: Mapping[str, Interval], **labels: Any) -> None:
     axes.axvline(0, color="black", linewidth=0.8)
     axes.set_yticks(range(len(intervals)), list(intervals), parse_math=False)
     axes.set_ylim(len(intervals) - 0.5, -0.5)
+    _describe(axes, "Intervals", (f"{name}, {gain}" for name, gain in intervals.items()))
 
 
 def climb(rungs: Mapping[str, Evaluation], apart: Sequence[str] = (), **labels: Any) -> None:
@@ -208,6 +199,23 @@ def climb(rungs: Mapping[str, Evaluation], apart: Sequence[str] = (), **labels: 
     axes.set_yticks(range(len(rungs)), list(rungs), parse_math=False)
     axes.set_xlim(0, 1.3 * max(1, *(result.bleu for result in results)))
     axes.invert_yaxis()
+    _describe(axes, "Bars", (f"{name}, {result.bleu:.1f}" for name, result in rungs.items()))
+
+
+def _describe(axes: Axes, kind: str, details: Iterable[str]) -> None:
+    """For the figure's alt text."""
+    axes.figure.set_label(f"{kind}: {'; '.join(details)}")
+
+
+def _course_of(line: Line2D) -> str:
+    points = np.asarray(line.get_xydata())
+    ends = (f"{y:.3g} at {x:,.5g}" for x, y in [*points[:1], *points[-1:]])
+    return f"{line.get_label()}, from {' to '.join(ends)}"
+
+
+def _darkest(matrix: ArrayLike, rows: Sequence[object], columns: Sequence[object]) -> list[str]:
+    found = [f"{row} at {columns[at]}" for row, at in zip(rows, np.argmax(matrix, axis=1))]
+    return found[:12] + [f"and {len(found) - 12} more rows"] * (len(found) > 12)
 
 
 def _shade(

@@ -12,7 +12,11 @@ from wordbyword.teaching.diagrams.canvas import (
 
 
 def broadcasting() -> None:
-    canvas, table = Canvas(7.4, 2.9), [[1, 2, 3], [4, 5, 6]]
+    alt_text = (
+        "Two sums of a 2 by 3 table. A row of shape (3,) is repeated downwards to fit it, and a "
+        "column of shape (2, 1) is repeated across."
+    )
+    canvas, table = Canvas(7.4, 2.9, alt_text), [[1, 2, 3], [4, 5, 6]]
     row, column = [[10, 20, 30]] * 2, [[10] * 3, [20] * 3]
     for top, other, axis, shape in [(2.8, row, 0, "(3,)"), (1.35, column, 1, "(2, 1)")]:
         total = [[a + b for a, b in zip(*rows)] for rows in zip(table, other)]
@@ -28,7 +32,11 @@ def broadcasting() -> None:
 
 
 def matrix_product() -> None:
-    canvas = Canvas(7.4, 1.7)
+    alt_text = (
+        "A 2 by 3 matrix times a 3 by 2 one gives a 2 by 2 one. Row 0, which is 1, 2, 3, meets "
+        "column 1, which is 4, 5, 1, and gives 17."
+    )
+    canvas = Canvas(7.4, 1.7, alt_text)
     canvas.grid(0.2, 1.4, [[1, 2, 3], [0, 1, 0]], lambda i, j: "white" if i else SOURCE)
     canvas.grid(1.9, 1.58, [[1, 4], [0, 5], [2, 1]], lambda i, j: TARGET if j else "white")
     canvas.grid(3.25, 1.4, [[7, 17], [0, 5]], lambda i, j: LOOK if (i, j) == (0, 1) else "white")
@@ -40,7 +48,11 @@ def matrix_product() -> None:
 
 
 def bigram_network() -> None:
-    canvas = Canvas(8, 1.7)
+    alt_text = (
+        "Four boxes in a row. The one-hot vector of the word just read becomes a hidden vector by "
+        "W1 and tanh, then logits by W2, then the next word's probabilities by softmax."
+    )
+    canvas = Canvas(8, 1.7, alt_text)
     stages = [
         "one-hot $x$\nV numbers",
         "hidden $h$\nD numbers",
@@ -56,7 +68,11 @@ def bigram_network() -> None:
 
 
 def autograd() -> None:
-    canvas = Canvas(7.6, 2.2)
+    alt_text = (
+        "Forward, w = 3 gives a = 6, d = 2 and a loss of 4. Backward, the slope starts as 1 at "
+        "the loss, and becomes 4 at d, 4 at a and 8 at w."
+    )
+    canvas = Canvas(7.6, 2.2, alt_text)
     values = ["w = 3", "a = 6", "d = 2", "loss = 4"]
     slopes = ["w.grad = 8", "∂loss/∂a = 4", "∂loss/∂d = 4", "∂loss/∂loss = 1"]
     forward = [canvas.box(1.5 + 1.8 * i, 1.6, text, SOURCE) for i, text in enumerate(values)]
@@ -73,7 +89,11 @@ def autograd() -> None:
 
 
 def training_loop() -> None:
-    canvas = Canvas(8, 2.2)
+    alt_text = (
+        "A loop of five steps: forget the old gradients, predict, measure the error, find the "
+        "gradients, and move the weights. Then it takes the next batch."
+    )
+    canvas = Canvas(8, 2.2, alt_text)
     steps = [
         ("optimizer.zero_grad()", "forget the old\ngradients"),
         ("model(inputs)", "predict"),

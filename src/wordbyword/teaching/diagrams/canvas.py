@@ -6,7 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 
-from wordbyword.teaching.plots import PALETTE, new_axes
+from wordbyword.teaching.plots import new_axes
+from wordbyword.teaching.style import PALETTE
 
 SOURCE, TARGET, LOOK, PLAIN = "#cfe5f3", "#f9dcc4", "#c9ecdf", "#eeeeee"
 BLUE, RED, GREEN = PALETTE[:3]
@@ -15,9 +16,10 @@ BLUE, RED, GREEN = PALETTE[:3]
 class Canvas:
     """Boxes with text in them, and arrows that stop at the boxes' edges."""
 
-    def __init__(self, width: float, height: float) -> None:
+    def __init__(self, width: float, height: float, alt_text: str) -> None:
         self.axes: Axes = new_axes((width, height), xlim=(0, width), ylim=(0, height))
         self.axes.set_axis_off()
+        self.axes.figure.set_label(alt_text)
 
     def box(self, x: float, y: float, text: str, colour: str | None = None, size: int = 9) -> Text:
         frame = {

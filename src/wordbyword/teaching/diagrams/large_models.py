@@ -4,7 +4,11 @@ from wordbyword.teaching.diagrams.canvas import LOOK, PLAIN, SOURCE, TARGET, Can
 
 
 def key_value_cache() -> None:
-    canvas, words = Canvas(7.6, 2.9), ["the", "red", "hat", "is"]
+    alt_text = (
+        "Two grids of four steps by four words. Without a cache, each step computes all the words "
+        "so far. With one, it computes the newest word, and the earlier ones are kept."
+    )
+    canvas, words = Canvas(7.6, 2.9, alt_text), ["the", "red", "hat", "is"]
     for left, title, again in [
         (1.5, "reading everything again", True),
         (5.3, "with a cache", False),
@@ -22,7 +26,11 @@ def key_value_cache() -> None:
 
 
 def prompt() -> None:
-    canvas = Canvas(7.6, 2.3)
+    alt_text = (
+        "One GPT reads an English sentence and then its Chinese translation as a single row. It "
+        "predicts each next Chinese token, and has no loss on the English prompt."
+    )
+    canvas = Canvas(7.6, 2.3, alt_text)
     read = ["i", "ran", "</s>", "<s>", "我 wǒ", "跑 pǎo", "了 le"]
     for i, token in enumerate(read):
         x = 1.5 + 0.9 * i
@@ -42,7 +50,12 @@ def prompt() -> None:
 
 
 def pretrained_encoder() -> None:
-    canvas = Canvas(8.6, 2.1)
+    alt_text = (
+        "Source pieces take two paths: through MiniLM and a linear layer, and through the "
+        "translator's own embedding. The two are added, and go to the GRU encoder and then the "
+        "decoder."
+    )
+    canvas = Canvas(8.6, 2.1, alt_text)
     source = canvas.box(0.5, 1.05, "source\npieces")
     add = canvas.box(5.2, 1.05, "+", PLAIN)
     minilm = canvas.box(2.1, 1.65, "MiniLM\n(pretrained)", LOOK)

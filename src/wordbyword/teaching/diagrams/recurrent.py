@@ -12,7 +12,11 @@ from wordbyword.teaching.diagrams.canvas import (
 
 
 def recurrent_network() -> None:
-    canvas = Canvas(7, 2.6)
+    alt_text = (
+        "Four cells in a chain, starting from a state of zeros. Each reads a word of 'the cats "
+        "sleep' and the state before it, and gives probabilities for the next word."
+    )
+    canvas = Canvas(7, 2.6, alt_text)
     words = ["<s>", "the", "cats", "sleep", "</s>"]
     cells = [canvas.box(0.4, 1.3, "$h_0 = 0$")]
     for t, (word, following) in enumerate(zip(words, words[1:]), 1):
@@ -25,7 +29,12 @@ def recurrent_network() -> None:
 
 
 def gru_cell() -> None:
-    canvas = Canvas(8, 3.7)
+    alt_text = (
+        "The old state goes straight to the new one, multiplied only by the update gate u. A "
+        "candidate is added to it, multiplied by 1 - u. The reset gate sets how much of the old "
+        "state the candidate sees."
+    )
+    canvas = Canvas(8, 3.7, alt_text)
     old, new = (
         canvas.box(0.5, 3.2, "old state\n$h_{t-1}$", TARGET),
         canvas.box(7.5, 3.2, "new state\n$h_t$", TARGET),
@@ -50,7 +59,12 @@ def gru_cell() -> None:
 
 
 def lstm_cell() -> None:
-    canvas = Canvas(8, 3.4)
+    alt_text = (
+        "The old cell is multiplied by the forget gate. The candidate, multiplied by the input "
+        "gate, is added to make the new cell. Its tanh, multiplied by the output gate, is the new "
+        "state."
+    )
+    canvas = Canvas(8, 3.4, alt_text)
     old, new = (
         canvas.box(0.5, 2.9, "old cell\n$c_{t-1}$", TARGET),
         canvas.box(7.5, 2.9, "new cell\n$c_t$", TARGET),

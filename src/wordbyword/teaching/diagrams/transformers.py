@@ -12,7 +12,11 @@ from wordbyword.teaching.diagrams.canvas import (
 
 
 def heads() -> None:
-    canvas, colours = Canvas(8.4, 3.1), [SOURCE, TARGET]
+    alt_text = (
+        "A table of three words by four numbers is cut into two heads of two columns. Each head "
+        "attends by itself. The results are joined again, and multiplied by the output matrix."
+    )
+    canvas, colours = Canvas(8.4, 3.1, alt_text), [SOURCE, TARGET]
     numbers = [[4 * row + column for column in range(4)] for row in range(3)]
     canvas.grid(0.6, 2.2, numbers, lambda i, j: colours[j // 2])
     for i, word in enumerate(["the", "red", "hat"]):
@@ -32,7 +36,12 @@ def heads() -> None:
 
 
 def masks() -> None:
-    canvas = Canvas(9, 2.9)
+    alt_text = (
+        "Three grids of who may look at whom. The source sees all of the source but its padding. "
+        "A target token sees itself and earlier ones, a triangle. The target sees all of the "
+        "source but its padding."
+    )
+    canvas = Canvas(9, 2.9, alt_text)
     source, target = ["i", "ran", "</s>", "<pad>"], ["<s>", "我 wǒ", "跑 pǎo", "了 le"]
     panels = [
         ("encoder: source looks at source", source, source, [3, 3, 3, 3]),
@@ -50,7 +59,11 @@ def masks() -> None:
 
 
 def residual_path() -> None:
-    canvas = Canvas(8.4, 2.1)
+    alt_text = (
+        "x goes straight along the top. Two branches leave it and are added back: LayerNorm, "
+        "self-attention and dropout; then LayerNorm, feed-forward and dropout."
+    )
+    canvas = Canvas(8.4, 2.1, alt_text)
     road = [canvas.box(0.3, 1.6, "x", SOURCE)]
     for left, part in [(1.0, "self-attention"), (4.6, "feed-forward")]:
         add = canvas.box(left + 2.7, 1.6, "+", PLAIN)
@@ -62,7 +75,13 @@ def residual_path() -> None:
 
 
 def transformer() -> None:
-    canvas = Canvas(6.6, 5.4)
+    alt_text = (
+        "Two stacks. The encoder has embedding and position, self-attention, feed-forward and "
+        "LayerNorm. The decoder has embedding and position, masked self-attention, cross- "
+        "attention, feed-forward and the output layer. The encoder gives cross-attention its keys "
+        "and values."
+    )
+    canvas = Canvas(6.6, 5.4, alt_text)
     left = [
         ("source tokens", None), ("embedding + position", PLAIN), ("self-attention", SOURCE),
         ("feed-forward", SOURCE), ("LayerNorm:\nthe memory", PLAIN),

@@ -18,7 +18,15 @@ _TEA = ["<s>", "我 wǒ", "喜 xǐ", "欢 huan", "茶 chá", "</s>"]
 
 
 def encoder_decoder(attention: bool = False) -> None:
-    canvas = Canvas(9, 4.3)
+    alt_text = (
+        "An encoder reads 'i like tea' a word at a time. Its last state starts a decoder, which "
+        "writes the Chinese a character at a time."
+    )
+    if attention:
+        alt_text += " The decoder's fourth state asks for a context, which comes mostly from 'tea'."
+    else:
+        alt_text += " That same state is the context of every output."
+    canvas = Canvas(9, 4.3, alt_text)
     states = []
     for s, word in enumerate(["i", "like", "tea", "</s>"], 1):
         states.append(canvas.box(0.95 * s - 0.5, 1.3, f"GRU\n$m_{s}$", SOURCE))
@@ -55,7 +63,12 @@ def encoder_decoder(attention: bool = False) -> None:
 
 def teacher_forcing() -> None:
     """In English, so that the slip can be read."""
-    canvas = Canvas(9, 2.9)
+    alt_text = (
+        "A decoder wrongly writes 'love' for 'like'. In training it still reads the true 'like' "
+        "next, and goes on to 'tea'. In translating it reads its own 'love', and goes on to "
+        "'you'."
+    )
+    canvas = Canvas(9, 2.9, alt_text)
     panels = [
         (0.6, "Training: it reads the true tokens", "<s> i like tea", "i love tea </s>"),
         (5.4, "Translating: it reads its own", "<s> i love you", "i love you </s>"),
@@ -82,7 +95,9 @@ def search_tree(steps: Mapping[tuple[str, ...], tuple[float, bool]]) -> None:
     """Every beginning that a search scored, with its probability; those it kept are filled."""
     paths = sorted(steps, key=lambda path: [-steps[path[: i + 1]][0] for i in range(len(path))])
     leaves = [path for path in paths if not any(other[:-1] == path for other in paths)]
-    canvas = Canvas(1.2 + 1.6 * max(map(len, paths)), 0.42 * len(leaves))
+    filled = (f"{' '.join(path)}, {steps[path][0]:.2f}" for path in paths if steps[path][1])
+    alt_text = f"A tree of {len(paths)} beginnings. The search kept: {'; '.join(filled)}."
+    canvas = Canvas(1.2 + 1.6 * max(map(len, paths)), 0.42 * len(leaves), alt_text)
 
     def height(path: tuple[str, ...]) -> float:
         below = [i for i, leaf in enumerate(leaves) if leaf[: len(path)] == path]

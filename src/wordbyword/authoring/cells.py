@@ -1,0 +1,32 @@
+"""What a lesson's cells say about themselves: their tags, the title, and links."""
+
+import re
+from collections.abc import Callable
+
+from nbformat import NotebookNode
+
+DEFINITION = "exercise-definition"
+CHECK = re.compile(r"""(?m)^check\(["']?(\w+)["']?\).*""")
+# Code and mathematics are matched first, so that `layers[0](x)` is not taken for a link.
+_LINK = re.compile(r"(?s)(`+).*?\1|\$.*?\$|(?<!!)\[([^][]*)]\((?!\w+:|#)([^)\s]+)\)")
+
+
+def tags(cell: NotebookNode) -> list[str]:
+    return list(cell.metadata.get("tags", []))
+
+
+def title(lesson: NotebookNode) -> str:
+    texts = (cell.source for cell in lesson.cells if cell.cell_type == "markdown")
+    return next((found[1] for text in texts if (found := re.search(r"(?m)^# (.+)", text))), "")
+
+
+def relinked(text: str, address_of: Callable[[str], str | None]) -> str:
+    """Give each link to a neighbouring file a new address, or with None, leave only its words."""
+
+    def changed(link: re.Match[str]) -> str:
+        if not link[3]:
+            return link[0]
+        address = address_of(link[3])
+        return f"[{link[2]}]({address})" if address else link[2]
+
+    return _LINK.sub(changed, text)
