@@ -35,9 +35,13 @@ notebooks: .venv/.with-test
 site: .venv/.with-site
 	rm -rf build/site build/html
 	$(BIN)/python docs/gather.py build/site
-	$(BIN)/sphinx-build -q -W --keep-going -c docs -d build/site/.doctrees build/site build/html
+	for edition in $$(ls build/site); do \
+		EDITION=$$edition $(BIN)/sphinx-build -q -W --keep-going -c docs \
+			-d build/site/$$edition/.doctrees build/site/$$edition build/html/$$edition || exit; \
+	done
 	rm -rf site
-	mv build/html site
+	mv build/html/en site
+	mv build/html/* site
 
 benchmark: .venv/.with-test
 	$(BIN)/python benchmarks/run.py $(PARTS)

@@ -5,6 +5,7 @@ channels:
 dependencies:
   - python=3.12
   - pytorch-cpu>=2.13 # for an NVIDIA GPU, write pytorch-gpu
+  - babel
   - cloudpickle
   - filelock
   - huggingface_hub # this and tokenizers are for pretrained models

@@ -1,7 +1,18 @@
 """Sphinx settings for `make site`."""
 
+import os
+from pathlib import Path
+
 import regex
+from babel import Locale
 from sphinx.search.en import SearchEnglish
+
+edition = os.environ.get("EDITION", "en")
+editions = ["en", *sorted(path.name for path in Path("../data/locales").glob("*/"))]
+language = "zh_CN" if edition == "zh" else edition
+html_search_language = "en"  # which is the class below, for every edition
+html_context = {"edition": edition, "editions": {e: Locale.parse(e).display_name for e in editions}}
+templates_path = ["templates"]
 
 project = html_title = "Word by Word"
 author = "the wordbyword contributors"
@@ -9,7 +20,11 @@ copyright = "2027, the wordbyword contributors. MIT licence"
 extensions = ["myst_nb", "sphinx-mathjax-offline"]
 exclude_patterns = ["**/.ipynb_checkpoints"]
 html_theme = "sphinx_book_theme"
-html_theme_options = {"use_download_button": False, "navbar_persistent": []}
+html_theme_options = {
+    "use_download_button": False,
+    "navbar_persistent": [],
+    "article_header_end": ["editions.html", "article-header-buttons.html"],
+}
 html_static_path = ["static"]
 html_css_files = ["site.css"]
 myst_enable_extensions = ["dollarmath"]

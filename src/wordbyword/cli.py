@@ -23,7 +23,7 @@ class _Parser(argparse.ArgumentParser):
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        commands.say(record.getMessage())
+        commands.tell(record.getMessage())
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -134,6 +134,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command("init", "lay out the lessons in a folder").add_argument
     add("folder", metavar="DIR")
+    add("--language", default="en", help="zh for the Chinese edition; default en")
 
     add = command("rebuild", "bring each lesson and its notebook level, and run it").add_argument
     add("lessons", nargs="*", metavar="LESSON", help="such as 06; default: all in this folder")
@@ -149,6 +150,10 @@ def _parser() -> argparse.ArgumentParser:
     add("notebook", metavar="NOTEBOOK", help="a lesson, or the folder notebooks for all of them")
     add("--out", required=True, metavar="PATH", help="a file for a lesson, a folder for a folder")
     add("--overwrite", action="store_true", help="replace what is there")
+    add("--language", help="zh for the Chinese edition; default: the notebook's own")
+
+    updating = command("translations", "update an edition's catalogues, and list what to translate")
+    updating.add_argument("language", metavar="LANGUAGE", help="such as zh")
     return parser
 
 
@@ -177,7 +182,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
     except Exception as error:
         kind = "" if isinstance(error, WordByWordError) else f"{type(error).__name__}: "
-        commands.say(f"wordbyword: {kind}{' '.join(str(error).splitlines())}")
+        commands.tell(f"wordbyword: {kind}{' '.join(str(error).splitlines())}")
         return 1
     except KeyboardInterrupt:
         return 130

@@ -66,7 +66,7 @@ def train(args: Namespace) -> None:
     try:
         api.side_by_side(jobs, options["progress"])
     except KeyboardInterrupt:
-        say("Each run has its last save. Continue with the same command and --resume")
+        tell("Each run has its last save. Continue with the same command and --resume")
         raise
 
 
@@ -89,7 +89,7 @@ def translate(args: Namespace) -> None:
             listed = [alternative._asdict() for alternative in one.alternatives]
             _print(json.dumps(listed, ensure_ascii=False) if args.n_best else one.text)
         for i, note in sorted(notes, key=lambda note: note[0]):
-            say(f"line {number + i + 1}: {note}")
+            tell(f"line {number + i + 1}: {note}")
         number += len(lines)
         sys.stdout.flush()
     if refused:
@@ -108,7 +108,7 @@ def data(args: Namespace) -> None:
     corpus = api.load_pairs(args.data, **_given(args, *_READING))
     if args.dump:
         for line, reason in corpus.skipped:
-            say(f"skipped line {line}: {reason}")
+            tell(f"skipped line {line}: {reason}")
         for pair in in_one_script(corpus, args.script or "simplified").pairs:
             _print(f"{pair.source}\t{pair.target}")
     else:
@@ -162,7 +162,7 @@ def fetch(args: Namespace) -> None:
 def init(args: Namespace) -> None:
     from wordbyword.authoring.layout import lay_out
 
-    for name in lay_out(Path(args.folder)):
+    for name in lay_out(Path(args.folder), args.language):
         _print(f"kept your {name}")
     _print(f"Ready. Next: cd {args.folder} && jupyter lab, and open the folder notebooks")
 
@@ -175,10 +175,20 @@ def rebuild(args: Namespace) -> None:
         sys.stdout.flush()
 
 
+def translations(args: Namespace) -> None:
+    from wordbyword.authoring.catalogues import update
+
+    lines = list(update(Path.cwd(), args.language))
+    for line in lines:
+        _print(line)
+    _print(f"{len(lines):,} passages to translate in data/locales/{args.language}")
+
+
 def export(args: Namespace) -> None:
     from wordbyword.authoring.export import export
 
-    for path in export(args.form, Path(args.notebook), Path(args.out), args.overwrite):
+    source, out = Path(args.notebook), Path(args.out)
+    for path in export(args.form, source, out, args.overwrite, args.language):
         _print(f"wrote {path}")
         sys.stdout.flush()
 
@@ -193,7 +203,7 @@ def _train_one(
         translator = api.train(out=out, **options, **settings)
     if not translator.history.finished:
         own = f" --model {shlex.quote(args.model)}" if isinstance(options["model"], type) else ""
-        say(f"Continue with: wordbyword train --out {shlex.quote(out)} --resume{own}")
+        tell(f"Continue with: wordbyword train --out {shlex.quote(out)} --resume{own}")
         raise KeyboardInterrupt
     _print(f"{translator!r}; saved in {out}")
 
@@ -254,7 +264,7 @@ def _training_data(args: Namespace, text: dict[str, Any]) -> "Dataset":
         _print(repr(data))
     sys.stdout.flush()
     if data.skipped:
-        say(f"skipping {len(data.skipped):,} rows: `wordbyword data` lists them with reasons")
+        tell(f"skipping {len(data.skipped):,} rows: `wordbyword data` lists them with reasons")
     return data
 
 
@@ -295,5 +305,5 @@ def _print(text: str) -> None:
     print(printable(text))
 
 
-def say(note: str) -> None:
+def tell(note: str) -> None:
     print(printable(note), file=sys.stderr)

@@ -128,7 +128,7 @@ def test_the_site_leaves_out_rows_that_a_saved_notebook_holds(root, tmp_path):
     (tmp_path / "lessons/a.py").touch()
     nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "notebooks/a.ipynb")
     subprocess.run([sys.executable, "docs/gather.py", "out"], cwd=tmp_path, check=True)
-    published = (tmp_path / "out/notebooks/a.ipynb").read_text(encoding="utf-8")
+    published = (tmp_path / "out/en/notebooks/a.ipynb").read_text(encoding="utf-8")
     assert "ours" in published and "secret" not in published
 
 

@@ -32,8 +32,9 @@ FAULTS = """() => {
     return slide.querySelector(".page > *") ? faults : [location.hash, "is empty"];
 }"""
 # What is wider than the room that it has: the page itself, and tables of sentences.
-TOO_WIDE = """() => [document.documentElement, ...document.querySelectorAll(".text_html:has(.wordy)")]
-    .filter(part => part.scrollWidth > part.clientWidth + 1).map(part => part.innerText.slice(0, 60))"""
+TOO_WIDE = """() => [...document.querySelectorAll("html, .text_html:has(.wordy)")]
+    .filter(part => part.scrollWidth > part.clientWidth + 1)
+    .map(part => part.innerText.slice(0, 60))"""
 CLIPPED = """() => [...document.querySelectorAll("div.math")].filter(maths => {
     const box = maths.getBoundingClientRect();
     return maths.scrollHeight > maths.clientHeight || [...maths.querySelectorAll("mjx-c")]
@@ -61,9 +62,10 @@ def page(browser):
     assert trouble == []
 
 
+@pytest.mark.parametrize("language", ["en", "zh"])
 @pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.stem)
-def test_the_right_arrow_shows_every_slide_whole(page, lesson, tmp_path):
-    (deck,) = export("slides", lesson, tmp_path / "deck.html")
+def test_the_right_arrow_shows_every_slide_whole(page, lesson, language, tmp_path):
+    (deck,) = export("slides", lesson, tmp_path / "deck.html", language=language)
     page.goto(deck.as_uri())
     page.wait_for_selector(".current")
     slides, answers = page.locator(".slide").count(), page.locator(".slide .answer").count()
@@ -85,9 +87,9 @@ def test_the_right_arrow_shows_every_slide_whole(page, lesson, tmp_path):
 def site(root, tmp_path_factory):
     """Built by `make site`'s own steps, beside a notebook that is no lesson."""
     clone = tmp_path_factory.mktemp("site")
-    for name in ("docs", "lessons", "notebooks"):
+    for name in ("data", "docs", "lessons", "notebooks"):
         shutil.copytree(root / name, clone / name)
-    for name in ("README.md", "CHANGELOG.md", "Makefile"):
+    for name in ("README.md", "README.zh.md", "CHANGELOG.md", "Makefile"):
         shutil.copy(root / name, clone)
     nbformat.write(nbformat.v4.new_notebook(), clone / "notebooks/Untitled.ipynb")
     command = ["make", "site", "-o", ".venv/.with-site", f"BIN={Path(sys.executable).parent}"]
@@ -98,8 +100,10 @@ def site(root, tmp_path_factory):
     return clone / "site"
 
 
+@pytest.mark.parametrize("edition", [".", "zh"])
 @pytest.mark.parametrize("width", [1280, 375])
-def test_every_page_fits_a_laptop_and_a_phone(page, site, width):
+def test_every_page_fits_a_laptop_and_a_phone(page, site, width, edition):
+    site /= edition
     page.set_viewport_size({"width": width, "height": 720})
     faults = {}
     for path in [site / "index.html", *site.glob("docs/*.html"), *site.glob("notebooks/*.html")]:
@@ -108,8 +112,11 @@ def test_every_page_fits_a_laptop_and_a_phone(page, site, width):
             "window.MathJax?.startup?.promise.then(() => document.fonts.ready).then(() => 0)"
         )
         faults[path.stem] = page.evaluate(TOO_WIDE) + page.evaluate(CLIPPED)
+        switch = page.locator("a.edition").evaluate("link => link.href")
+        other = site / "zh" if edition == "." else site.parent
+        assert switch == (other / path.relative_to(site)).as_uri()
         for alt in page.locator("article img").evaluate_all("all => all.map(one => one.alt)"):
-            assert len(alt) > 40 and ".png" not in alt
+            assert len(alt) > 25 and ".png" not in alt
     assert {name: found for name, found in faults.items() if found} == {} and len(faults) > 20
 
 
@@ -118,6 +125,13 @@ def test_search_finds_chinese(page, site, words):
     page.goto(f"{(site / 'search.html').as_uri()}?q={words}")
     page.locator("ul.search a[href*='06_attention']").first.wait_for(timeout=10_000)
     assert page.locator("ul.search a[href*='00_toolkit']").count() == 0
+
+
+def test_the_chinese_edition_has_its_own_search_and_colab_notebooks(page, site):
+    page.goto(f"{(site / 'zh/search.html').as_uri()}?q=缩放点积注意力")
+    page.locator("ul.search a[href*='06_attention']").first.click()
+    link = page.get_by_role("link", name="在 Colab 中打开").get_attribute("href")
+    assert "注意力" in (site.parent / link.partition("/blob/main/")[2]).read_text(encoding="utf-8")
 
 
 def test_a_lesson_leads_to_the_glossary_and_back_and_to_colab(page, site):

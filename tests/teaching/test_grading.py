@@ -19,7 +19,7 @@ def graded(source, name="score", given=()):
         f"from {HOME} import score",
         f"from {HOME} import score as ours\nscore = lambda q, k: ours(q, k)",
         f"def score(q, k):\n    from {HOME} import score\n    return score(q, k)",
-        f"import {HOME} as a\ndef helper(q, k): return a.score(q, k)\nscore = lambda *a: helper(*a)",
+        f"import {HOME} as a\ndef f(q, k): return a.score(q, k)\nscore = lambda *a: f(*a)",
         f"import functools, {HOME} as a\nscore = functools.partial(a.score)",
         f"import torch, {HOME} as a\nscore = torch.enable_grad()(a.score)",
         f"import {HOME} as a\nkept = {{1: [a.score]}}\ndef score(q, k): return kept[1][0](q, k)",
@@ -41,7 +41,7 @@ def test_an_answer_that_leans_on_the_package_earns_nothing(source):
     "source",
     [
         "from wordbyword.models.classic import ClassicDotAttention as TranslationModel",
-        "from wordbyword.models import classic\nclass TranslationModel(classic.ClassicDotAttention): 1",
+        "from wordbyword.models import classic as c\nclass TranslationModel(c.ClassicDotAttention): 1",
         "from wordbyword.models.tuned_gru import DotAttention as TranslationModel",
     ],
 )

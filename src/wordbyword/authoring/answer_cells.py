@@ -1,12 +1,14 @@
-"""The Python in an assignment: each stub with its solution put in, and the set-up that they need."""
+"""The Python in an assignment: each stub with its solution put in, and their set-up."""
 
 import ast
 import re
 import textwrap
 from collections.abc import Collection, Iterable
 
+from wordbyword.teaching.edition import say
 
-def with_solution(stub: str, solution: str, name: str) -> str:
+
+def with_solution(stub: str, solution: str, name: str, edition: str) -> str:
     """nbgrader swaps each marked region for `raise NotImplementedError()` in the students' copy."""
     wanted, bodies, lines = _functions(stub, name), _functions(solution, name), stub.split("\n")
     if not wanted:  # there is no stub, and the whole answer is to be written
@@ -20,8 +22,8 @@ def with_solution(stub: str, solution: str, name: str) -> str:
             lines[last.lineno - 1] = region
         elif key == name:  # a bug hunt
             first = function.body[ast.get_docstring(function) is not None]
-            advice = "    # Delete the line above, and mend the code below."
-            lines.insert(first.lineno - 1, f"{region}\n{advice}")
+            advice = say("Delete the line above, and mend the code below.", edition)
+            lines.insert(first.lineno - 1, f"{region}\n    # {advice}")
     return "\n".join(lines)
 
 
@@ -54,8 +56,8 @@ def set_up(sources: Iterable[str], answers: dict[str, str]) -> tuple[str, list[s
                         statement.names.remove(alias)
             lines += [ast.unparse(statement)] if statement.names else []
         elif isinstance(statement, ast.Assign) and ast.unparse(statement.targets[0]).isupper():
-            if _defined(statement) & used and not _names(ast.unparse(statement.value)):
-                lines.append(ast.unparse(statement))
+            constant = not _names(ast.unparse(statement.value))
+            lines += [ast.unparse(statement)] if constant and _defined(statement) & used else []
     return "\n".join(dict.fromkeys(lines)), sorted(set(given))
 
 

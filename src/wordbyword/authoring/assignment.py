@@ -9,31 +9,23 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from wordbyword.authoring.answer_cells import definitions_of, imports_in, set_up, with_solution
-from wordbyword.authoring.cells import CHECK, DEFINITION, relinked, tags, title
+from wordbyword.authoring.cells import CHECK, DEFINITION, edition_of, relinked, tags, title
 from wordbyword.authoring.pairs import KERNEL
 from wordbyword.authoring.running import execute
 from wordbyword.errors import WordByWordError
 from wordbyword.teaching.checking import find
+from wordbyword.teaching.edition import say
 from wordbyword.teaching.grading import answer_key
 from wordbyword.teaching.solutions import worked_solution
 
-_INTRODUCTION = """\
-# {title}
-
-These are the lesson's exercises. Keep the lesson itself beside you: it explains the ideas, and has
-the figures that the instructions refer to.
-
-Run the set-up cell first. Write each answer in place of `raise NotImplementedError()`, and then run
-the cell below it, which checks it. An answer may use the set-up and your earlier answers. It earns
-nothing if it uses anything else from the `wordbyword` package."""
 _TEST = """\
-{checks}# Run this cell to check your answer. Points: {points:g}.
+{checks}# {advice}
 from wordbyword.teaching.grading import grade
 _key = {shown!r}
 ### BEGIN HIDDEN TESTS
 _key = {hidden!r}
 ### END HIDDEN TESTS
-grade({name!r}, _key, given={given!r})"""
+grade({name!r}, _key, given={given!r}, edition={edition!r})"""
 _REMEMBER = "from wordbyword.teaching.checking import EXERCISES as _now; _before = dict(_now)"
 _ASK = """
 from IPython.display import JSON
@@ -52,7 +44,7 @@ class _Answer(NamedTuple):
 
 def assignment(lesson: NotebookNode, origin: Path) -> NotebookNode:
     """Feedback shows students the hidden tests, so those hold results and no solution."""
-    lesson = copy.deepcopy(lesson)
+    lesson, edition = copy.deepcopy(lesson), edition_of(lesson)
     for number, cell in enumerate(lesson.cells, 1):
         cell.metadata["number"] = number  # for an error to name
     known = _own_exercises(lesson, origin)
@@ -60,7 +52,9 @@ def assignment(lesson: NotebookNode, origin: Path) -> NotebookNode:
     for name in stubs.keys() - known.keys():
         known[name] = _Answer(worked_solution(find(name)), None, answer_key(name))
     solved = {
-        name: with_solution(CHECK.sub("", cell.source).rstrip(), known[name].solution, name)
+        name: with_solution(
+            CHECK.sub("", cell.source).rstrip(), known[name].solution, name, edition
+        )
         for name, cell in stubs.items()
     }
     code = (cell for cell in lesson.cells if cell.cell_type == "code")
@@ -71,15 +65,15 @@ def assignment(lesson: NotebookNode, origin: Path) -> NotebookNode:
     for cell in lesson.cells:
         if "exercise" in tags(cell):
             name, points = _name(cell), _points(cell)
-            test = _TEST.format(
-                name=name, points=points, checks=checks, given=given, **known[name]._asdict()
-            )
+            advice = say(f"Run this cell to check your answer. Points: {points:g}.", edition)
+            fields = {"name": name, "advice": advice, "given": given, "edition": edition}
+            test = _TEST.format(checks=checks, **fields, **known[name]._asdict())
             cells += [_prose(passage)] * bool(passage)
             cells.append(_cell(cell, solved[name], name, solution=True))
             cells.append(_cell(cell, test, f"{name}_test", grade=True, locked=True, points=points))
             passage = checks = ""
         elif "written" in tags(cell):
-            cells += _written(cell)
+            cells += _written(cell, edition)
         elif "exercise-checks" in tags(cell):
             checks += cell.source + "\n\n\n"
         elif "assignment" in tags(cell):
@@ -91,12 +85,23 @@ def assignment(lesson: NotebookNode, origin: Path) -> NotebookNode:
     if not any(cell.metadata.get("nbgrader", {}).get("grade") for cell in cells):
         raise WordByWordError(f"{origin.name} has no cell that is tagged exercise or written")
     first = [
-        new_markdown_cell(_INTRODUCTION.format(title=title(lesson) or origin.stem)),
+        new_markdown_cell(f"# {title(lesson) or origin.stem}\n\n{_introduction(edition)}"),
         _cell(new_code_cell(), imports, "set_up", locked=True),
     ]
     result: NotebookNode = new_notebook(cells=first + cells, metadata={"kernelspec": KERNEL})
     _prove(result, origin)
     return result
+
+
+def _introduction(edition: str) -> str:
+    return say(
+        "These are the lesson's exercises. Keep the lesson itself beside you: it explains the "
+        "ideas, and has the figures that the instructions refer to.\n\n"
+        "Run the set-up cell first. Write each answer in place of `raise NotImplementedError()`, "
+        "and then run the cell below it, which checks it. An answer may use the set-up and your "
+        "earlier answers. It earns nothing if it uses anything else from the `wordbyword` package.",
+        edition,
+    )
 
 
 def _own_exercises(lesson: NotebookNode, origin: Path) -> dict[str, _Answer]:
@@ -147,14 +152,15 @@ def _prose(text: str) -> NotebookNode:
     return cell
 
 
-def _written(cell: NotebookNode) -> list[NotebookNode]:
+def _written(cell: NotebookNode, edition: str) -> list[NotebookNode]:
     """A question, and a cell that is marked by hand. A folded passage is the model answer."""
     if cell.cell_type != "markdown":
         raise WordByWordError(f"cell {cell.metadata.number} is tagged written: make it Markdown")
     model, points = "".join(_FOLDED.findall(cell.source)).strip(), _points(cell)
     name = f"written_{cell.metadata.number}"
     answer = _cell(cell, model, name, solution=True, grade=True, points=points)
-    return [_prose(f"{cell.source}\n\nPoints: {points:g}."), answer]
+    worth = say(f"Points: {points:g}.", edition)
+    return [_prose(f"{cell.source}\n\n{worth}"), answer]
 
 
 def _cell(like: NotebookNode, source: str, name: str, **roles: Any) -> NotebookNode:

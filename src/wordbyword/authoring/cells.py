@@ -1,4 +1,4 @@
-"""What a lesson's cells say about themselves: their tags, the title, and links."""
+"""What a lesson's cells say about themselves: their tags, title, edition and links."""
 
 import re
 from collections.abc import Callable
@@ -18,6 +18,13 @@ def tags(cell: NotebookNode) -> list[str]:
 def title(lesson: NotebookNode) -> str:
     texts = (cell.source for cell in lesson.cells if cell.cell_type == "markdown")
     return next((found[1] for text in texts if (found := re.search(r"(?m)^# (.+)", text))), "")
+
+
+def edition_of(lesson: NotebookNode) -> str:
+    """As its settings cell gives it."""
+    code = "\n".join(cell.source for cell in lesson.cells if cell.cell_type == "code")
+    found = re.search(r"""\bedition=["'](\w+)""", code)
+    return found[1] if found else "en"
 
 
 def relinked(text: str, address_of: Callable[[str], str | None]) -> str:

@@ -10,13 +10,14 @@ from urllib.parse import quote
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
-from wordbyword.authoring.cells import relinked
+from wordbyword.authoring.cells import edition_of, relinked
 from wordbyword.authoring.pairs import withhold
 from wordbyword.errors import WordByWordError
+from wordbyword.teaching.edition import say
 
 # Colab may have loaded its own, older chardet before this cell replaces it.
 _SET_UP = """\
-# Run this first: it installs the course. To keep your work, choose File > Save a copy in Drive.
+# {advice}
 %pip install --quiet "wordbyword[pretrained] @ {archive}"
 import sys
 
@@ -63,7 +64,12 @@ def for_colab(lesson: NotebookNode, origin: Path, target: Path) -> NotebookNode:
             cell.source = relinked(cell.source, address_of)
     archive = f"https://github.com/{address.repository}/archive/{address.branch}.zip"
     first = next((i for i, c in enumerate(lesson.cells) if c.cell_type == "code"), 0)
-    lesson.cells.insert(first, new_code_cell(_SET_UP.format(archive=archive)))
+    advice = say(
+        "Run this first: it installs the course. To keep your work, use "
+        "File > Save a copy in Drive.",
+        edition_of(lesson),
+    )
+    lesson.cells.insert(first, new_code_cell(_SET_UP.format(archive=archive, advice=advice)))
     lesson.metadata.pop("wordbyword", None)
     lesson.metadata.pop("jupytext", None)
     lesson.nbformat_minor = 5

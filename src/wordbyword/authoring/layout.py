@@ -15,26 +15,36 @@ cell_metadata_filter = "tags,-all"
 """
 
 
-def lay_out(folder: Path) -> list[str]:
+def lay_out(folder: Path, language: str = "en") -> list[str]:
     """Write whatever is missing, and give the names of what was there already and was kept."""
     kept = []
     for notebook in sorted(files("wordbyword.notebooks").iterdir(), key=lambda file: file.name):
         if notebook.name.endswith(".ipynb"):
             name = notebook.name.removesuffix(".ipynb")
-            text = files("wordbyword.lessons") / f"{name}.py"
-            pair = {
-                folder / "notebooks" / notebook.name: notebook,
-                folder / "lessons" / text.name: text,
-            }
+            pair = folder / "notebooks" / notebook.name, folder / "lessons" / f"{name}.py"
             # A fresh half would look like an edit to the learner's half, so add neither.
             if any(path.exists() for path in pair):
                 kept.append(name)
                 continue
-            for path, original in pair.items():
+            for path, content in zip(pair, _contents(name, language)):
                 path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(original.read_bytes())
+                path.write_bytes(content)
     end_live_pairing(folder)
     return kept
+
+
+def _contents(name: str, language: str) -> tuple[bytes, bytes]:
+    """A lesson's notebook and its text."""
+    notebook = files("wordbyword.notebooks") / f"{name}.ipynb"
+    if language == "en":
+        return notebook.read_bytes(), (files("wordbyword.lessons") / f"{name}.py").read_bytes()
+    import nbformat  # these take seconds to import
+
+    from wordbyword.authoring.pairs import as_text, read, tidy
+    from wordbyword.authoring.translating import translated
+
+    tidy(lesson := translated(read(Path(str(notebook))), name, language), name)
+    return f"{nbformat.writes(lesson)}\n".encode(), as_text(lesson).encode()
 
 
 def end_live_pairing(folder: Path) -> None:

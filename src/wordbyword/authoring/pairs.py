@@ -95,7 +95,7 @@ def rebuild(
         if _snapshot(text, notebook) != before:
             raise WordByWordError(f"{text.stem} was edited while it ran. Nothing was written")
         remembered = _remembered(result, text.stem)
-        _tidy(result, text.stem)
+        tidy(result, text.stem)
         if dropped:
             copy = (
                 folder / "dropped" / f"{dropped.stem}-{content(read(dropped))[:8]}{dropped.suffix}"
@@ -158,7 +158,7 @@ def _carried(text: Path) -> Path:
     return text.parent.parent / ".rebuilt" / text.stem
 
 
-def _tidy(notebook: NotebookNode, name: str) -> None:
+def tidy(notebook: NotebookNode, name: str) -> None:
     """Leave only what reads well with no kernel, and what is the same from run to run."""
     withhold(notebook).metadata.pop("jupytext", None)
     notebook.metadata.setdefault("kernelspec", KERNEL)

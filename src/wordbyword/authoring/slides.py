@@ -1,4 +1,4 @@
-"""A lesson as one HTML file of slides. This chooses what is shown, and deck/ cuts it into slides."""
+"""A lesson as one HTML file of slides. This chooses what is shown, and deck/ lays it out."""
 
 import ast
 import base64
@@ -14,7 +14,7 @@ from urllib.parse import unquote
 
 from nbformat import NotebookNode
 
-from wordbyword.authoring.cells import CHECK, DEFINITION, relinked, tags, title
+from wordbyword.authoring.cells import CHECK, DEFINITION, edition_of, relinked, tags, title
 from wordbyword.authoring.pairs import withhold
 from wordbyword.errors import WordByWordError
 from wordbyword.teaching.display import PRIVATE
@@ -45,6 +45,7 @@ def slides(lesson: NotebookNode, origin: Path) -> str:
         for kind in ("html", "css", "js")
     )
     return Template(page).substitute(
+        language=edition_of(lesson),
         title=html.escape(title(lesson) or origin.stem),
         style=style + HtmlFormatter().get_style_defs("pre"),
         parts="\n".join(parts),
@@ -90,7 +91,7 @@ def _output(output: NotebookNode, folder: Path) -> str:
             alt = html.escape(output.metadata.get(kind, {}).get("alt", ""))
             return f'<img class="figure" src="{_inline(kind, content)}" alt="{alt}">'
     plain = data.get("text/plain", "").rstrip()
-    if plain.startswith("Running with ") or output.get("name") == "stderr":
+    if output.get("metadata", {}).get("whose_code") or output.get("name") == "stderr":
         return ""
     if "text/markdown" in data:
         return _markdown(data["text/markdown"], folder, {})

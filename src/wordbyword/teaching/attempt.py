@@ -16,6 +16,7 @@ from typing import Any
 
 import torch
 
+from wordbyword.teaching.edition import say
 from wordbyword.training.randomness import seeded
 
 _LIBRARIES = (str(Path(__file__).parents[1]), sysconfig.get_path("stdlib"), *site.getsitepackages())
@@ -67,13 +68,17 @@ def misplaced(work: Callable[[torch.device], Any]) -> str:
     if not (isinstance(error, RuntimeError) and re.search("device.*(cpu|meta)", str(error))):
         return ""
     advice = "The real run is on a GPU: move batches there, and make tensors with device=x.device."
-    return f"{explained(error)} {advice}"
+    return f"{explained(error)} {say(advice)}"
 
 
 def explained(error: BaseException) -> str:
+    return say(_explained(error))
+
+
+def _explained(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if frame.line and not frame.filename.startswith(_LIBRARIES)]
-    where = f" at `{own[-1].line}`" if own else ""
+    where = say(f" at `{own[-1].line}`") if own else ""
     if isinstance(error, TooSlow):
         return f"Your code was stopped{where}: it never ends, or is too slow for the real run."
     if name := unwritten(error):

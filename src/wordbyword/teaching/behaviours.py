@@ -7,6 +7,7 @@ from torch.nn import functional as F
 
 from wordbyword.errors import WordByWordError
 from wordbyword.teaching.attempt import misplaced
+from wordbyword.teaching.edition import say
 from wordbyword.teaching.probing import (
     assert_every_weight_learns,
     assert_logits,
@@ -37,7 +38,7 @@ def has_the_right_shapes(kind: Any) -> None:
         except WordByWordError as error:
             if error.__cause__ and "index out of range in self" not in str(error):
                 raise error.__cause__ from None  # which leads to the learner's own line
-            raise AssertionError(str(error).rstrip(".?") + ".") from None
+            raise AssertionError(say(str(error)).rstrip(".?") + ".") from None
         logits = model(SOURCE, TARGET_IN)
         assert_logits(logits, (*TARGET_IN.shape, sizes[1]))
         assert close(logits, model(SOURCE, TARGET_IN)), (

@@ -7,6 +7,7 @@ from wordbyword.errors import WordByWordError
 from wordbyword.settings import unknown
 from wordbyword.teaching import exercises  # noqa: F401  (importing registers them)
 from wordbyword.teaching.display import note, show_code
+from wordbyword.teaching.edition import say
 from wordbyword.teaching.exercise import EXERCISES, Exercise, Function
 from wordbyword.teaching.marking import Verdict, key_of, mark
 from wordbyword.teaching.solutions import worked_solution
@@ -30,7 +31,7 @@ def check(answer: Function | str, name: str | None = None) -> Verdict:
         exercise = find(name or answer)
     except WordByWordError as error:
         return Verdict("check", "failed", f"Give check your answer, under the stub's name: {error}")
-    help_ = f'Try hint("{exercise.name}"), or solution("{exercise.name}").'
+    help_ = say(f'Try hint("{exercise.name}"), or solution("{exercise.name}").')
     if isinstance(answer, str):
         answer = sys._getframe(1).f_globals.get(answer, exercise.solution)
         if answer is exercise.solution:
@@ -41,24 +42,28 @@ def check(answer: Function | str, name: str | None = None) -> Verdict:
 def yours(*answers: Function | str) -> Any:
     """For a real run: each of the learner's answers if it passes, and until then ours."""
     chosen = []
-    whose: dict[str, list[str]] = {"your": [], "our": []}
+    passed: list[str] = []
+    waiting: list[str] = []
     for given in answers:
         exercise = find(given)
         ours = exercise.solution
         answer = sys._getframe(1).f_globals.get(given, ours) if isinstance(given, str) else given
         passes = answer is not ours and mark(answer, key_of(exercise))
         chosen.append(answer if passes else ours)
-        whose["your" if passes else "our"].append(exercise.name)
-    used = ", and ".join(f"{who} {', '.join(names)}" for who, names in whose.items() if names)
-    advice = " Once yours passes, run this cell again to use it." if whose["our"] else ""
-    note(f"Running with {used}.{advice}", "plain" if whose["our"] else "good")
+        (passed if passes else waiting).append(exercise.name)
+    your, our = ", ".join(passed), ", ".join(waiting)
+    said = [f"Running with your {your}."]
+    if waiting:
+        used = f"Running with your {your}, and our {our}." if passed else f"Running with our {our}."
+        said = [used, "Once yours passes, run this cell again to use it."]
+    note(" ".join(map(say, said)), "plain" if waiting else "good", whose_code=True)
     return chosen[0] if len(chosen) == 1 else tuple(chosen)
 
 
 def hint(exercise: Function | str) -> None:
     found = find(exercise)
-    bug = f"The bug: {next(iter(found.mistakes))}. " if found.bug_hunt else ""
-    note(bug + found.hint, "notice")
+    bug = [f"The bug: {next(iter(found.mistakes))}."] if found.bug_hunt else []
+    note(" ".join(map(say, [*bug, found.hint])), "notice")
 
 
 def solution(exercise: Function | str) -> None:

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from wordbyword.teaching.edition import say
+
 _KINDS = {
     torch.Tensor: ("a PyTorch tensor", "Stay in tensors, and join any with torch.stack."),
     np.ndarray: ("a NumPy array", "np.array(...) makes one."),
@@ -43,7 +45,7 @@ def difference(got: Any, expected: Any, parts: Sequence[str], what: str = "Your 
     if isinstance(expected, tuple):
         names = parts or [f"item {i + 1}" for i in range(len(expected))]
         if not isinstance(got, tuple | list) or len(got) != len(expected):
-            return f"It should return {len(expected)} things: {', '.join(names)}."
+            return f"It should return {len(expected)} things: {', '.join(map(say, names))}."
         wrong = next(i for i in range(len(got)) if not same(got[i], expected[i]))
         return difference(got[wrong], expected[wrong], (), f"In your result, {names[wrong]}")
     arrays = all(isinstance(value, torch.Tensor | np.ndarray) for value in (got, expected))
@@ -62,16 +64,20 @@ def unfit(got: Any, expected: Any, parts: Sequence[str] = (), what: str = "the r
     if isinstance(expected, tuple):
         names = parts or [f"item {i + 1}" for i in range(len(expected))]
         return next(filter(None, map(unfit, got, expected, [()] * len(names), names)), "")
-    needed = f"The values are right, but the real run needs {what} to be"
+
+    def needed(wanted: str, yours: str) -> str:
+        return f"The values are right, but the real run needs {what} to be {wanted}, and {yours}"
+
+    of_type = f"yours is of type {type(got).__name__}."
     for kind, (description, advice) in _KINDS.items():
         if isinstance(expected, kind) and not isinstance(got, kind):
-            return f"{needed} {description}, and yours is of type {type(got).__name__}. {advice}"
+            return needed(description, f"{say(of_type)} {say(advice)}")
     if isinstance(expected, torch.Tensor) and got.dtype != expected.dtype:
-        return f"{needed} of type {expected.dtype}, and yours is {got.dtype}."
+        return needed(f"of type {expected.dtype}", f"yours is {got.dtype}.")
     if isinstance(got, torch.Tensor) and not isinstance(expected, torch.Tensor):
-        return f"{needed} a plain number, and yours is a tensor: use .item()."
+        return needed("a plain number", "yours is a tensor: use .item().")
     if isinstance(expected, int) and not isinstance(got, int | np.integer):
-        return f"{needed} a whole number, and yours is of type {type(got).__name__}."
+        return needed("a whole number", of_type)
     if isinstance(expected, list):
         return next(filter(None, (unfit(a, b, (), "each item") for a, b in zip(got, expected))), "")
     return ""

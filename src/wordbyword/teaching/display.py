@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from IPython.display import display
 
+from wordbyword.teaching.edition import say
 from wordbyword.terminal import printable, progress_bar
 from wordbyword.training.devices import computing_on
 
@@ -29,8 +30,9 @@ def box(inner_html: str, tone: str) -> str:
     return f'<div class="{NO_MATHS}" style="{style}">{inner_html}</div>'
 
 
-def note(text: str, tone: str = "plain") -> None:
-    display({"text/html": box(escape(text), tone), "text/plain": text}, raw=True)
+def note(text: str, tone: str = "plain", **metadata: Any) -> None:
+    text = say(text)
+    display({"text/html": box(escape(text), tone), "text/plain": text}, raw=True, metadata=metadata)
 
 
 def show_rows(text: str) -> None:
@@ -40,10 +42,11 @@ def show_rows(text: str) -> None:
 
 def table_html(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     """A table of sentences is `wordy`, and labels its cells, so that a phone can stack them."""
+    header = [say(str(name)) for name in header]
     shown = [[f"{c:.2f}" if isinstance(c, float) else str(c) for c in cells] for cells in rows]
     wordy = any("\n" in cell or len(cell) > 25 for cells in shown for cell in cells)
     style = "text-align:left;white-space:pre-line;line-height:1.4;padding:.25em .7em"
-    labels = [f' data-label="{html.escape(str(name))}"' for name in header] * wordy
+    labels = [f' data-label="{html.escape(name)}"' for name in header] * wordy
 
     def row(cells: Sequence[str], tag: str) -> str:
         starts = (f'<{tag} style="{style}"{label}>' for label in chain(labels, repeat("")))
@@ -75,7 +78,7 @@ class progress:
 
     def __iter__(self) -> Iterator[Any]:
         self._passes += 1
-        bar = progress_bar(self._items, desc=f"pass {self._passes}", unit="step")
+        bar = progress_bar(self._items, desc=say(f"pass {self._passes}"), unit="step")
         with bar, computing_on(torch.device("cpu")):  # for a lesson that is run as a script
             yield from bar
 

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from wordbyword.errors import WordByWordError
 from wordbyword.teaching.display import box, escape, table_html
+from wordbyword.teaching.edition import say
 from wordbyword.teaching.glossary import annotated
 from wordbyword.teaching.plots import attention_map
 from wordbyword.teaching.style import alt_text, use_style
@@ -21,14 +22,14 @@ def explore(translators: Mapping[str, Translator], sentence: str = "") -> ipywid
     """All the models' translations, and the chosen model's beam and attention."""
     typed = ipywidgets.Text(
         sentence,
-        placeholder="Type a sentence and press Enter",
-        description="Sentence",
+        placeholder=say("Type a sentence and press Enter"),
+        description=say("Sentence"),
         continuous_update=False,
         layout={"width": "90%"},
     )
     names = list(translators)
-    chosen = ipywidgets.Dropdown(options=names, value=names[-1], description="Look into")
-    beam = ipywidgets.IntSlider(5, 1, 10, description="Beam", continuous_update=False)
+    chosen = ipywidgets.Dropdown(options=names, value=names[-1], description=say("Look into"))
+    beam = ipywidgets.IntSlider(5, 1, 10, description=say("Beam"), continuous_update=False)
     report, picture = ipywidgets.HTML(), ipywidgets.Image(layout={"max_width": "100%"})
 
     def refresh(_: object = None) -> None:
@@ -63,13 +64,13 @@ def _view(
         (found,) = translator.search([translator.read(sentence)], beam)
         greedy = {name: t.search([t.read(sentence)])[0] for name, t in translators.items()}
     except WordByWordError as error:
-        return box(escape(error), "bad"), b"", ""
+        return box(escape(say(str(error))), "bad"), b"", ""
     if not found.alternatives:
         return "", b"", ""
     texts = [annotated(greedy[name].text, t.target.language) for name, t in translators.items()]
-    doubts = [f"{name}: {w}." for name, one in greedy.items() for w in one.warnings]
-    doubts += [f"Beam: {w}." for w in found.warnings if w not in greedy[chosen].warnings]
-    unknown = ", ".join(found.unknown) or "none"
+    doubts = [f"{name}: {say(w)}." for name, one in greedy.items() for w in one.warnings]
+    doubts += [say(f"Beam: {w}.") for w in found.warnings if w not in greedy[chosen].warnings]
+    unknown = ", ".join(found.unknown) or say("none")
     alternatives = [
         (annotated(one.text, language), f"{math.exp(one.log_probability):.2g}", one.score)
         for one in found.alternatives
@@ -77,7 +78,7 @@ def _view(
     report = (
         table_html(["source", *translators], [[sentence, *texts]])
         + "".join(box(escape(doubt), "bad") for doubt in doubts)
-        + box(escape(f"Unknown words: {unknown}"), "notice" if found.unknown else "plain")
+        + box(escape(say(f"Unknown words: {unknown}")), "notice" if found.unknown else "plain")
         + table_html([f"beam of {beam}: {chosen}", "probability", "score per token"], alternatives)
     )
     use_style()
@@ -85,7 +86,7 @@ def _view(
     try:
         attention_map(translator, sentence, figure=figure)
     except WordByWordError as error:  # this model has no attention
-        return report + box(escape(error), "plain"), b"", ""
+        return report + box(escape(say(str(error))), "plain"), b"", ""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # people may type any character
         figure.savefig(picture, format="png", dpi=100)

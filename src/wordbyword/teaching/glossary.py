@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import groupby, islice
 
+from wordbyword.teaching.edition import glossed_in
 from wordbyword.teaching.reading import HAN, read
 
 _TONE_MARKS = {"1": "\u0304", "2": "\u0301", "3": "\u030c", "4": "\u0300"}
@@ -24,7 +25,7 @@ def _pinyin(syllables: Sequence[str]) -> str:
 
 def annotated(sentence: str, language: str = "zh") -> str:
     """A Chinese sentence with its pinyin and word-by-word glosses on two more lines."""
-    if language != "zh" or not HAN.search(sentence):
+    if language != "zh" or not glossed_in() or not HAN.search(sentence):
         return sentence
     words = [word for word in read(sentence) if word.gloss]
     sounds = " ".join(_pinyin(word.syllables) or word.text for word in words)
@@ -33,7 +34,7 @@ def annotated(sentence: str, language: str = "zh") -> str:
 
 def token_labels(tokens: Sequence[str], language: str = "zh") -> list[str]:
     """Labels for a plot: each Chinese token with its pinyin, and the glosses of its words."""
-    if language != "zh":
+    if language != "zh" or not glossed_in():
         return list(tokens)
     words = read("".join(tokens))
     places = ((n, i) for n, word in enumerate(words) for i in range(len(word.text)))

@@ -15,6 +15,7 @@ from IPython.display import display
 from wordbyword.errors import WordByWordError
 from wordbyword.teaching.borrowing import borrowed, calls_to
 from wordbyword.teaching.checking import find
+from wordbyword.teaching.edition import use_edition
 from wordbyword.teaching.exercise import EXERCISES
 from wordbyword.teaching.marking import Key, Verdict, key_of, mark
 
@@ -37,12 +38,15 @@ def answer_key(name: str, every: int = 1) -> str:
     return base64.b64encode(zlib.compress(packed)).decode()
 
 
-def grade(name: str, key: str | None = None, given: Sequence[str] = ()) -> None:
+def grade(
+    name: str, key: str | None = None, given: Sequence[str] = (), edition: str = "en"
+) -> None:
     """Show that the caller's answer of this name passes, or raise an error that says why not.
 
     `key` is from `answer_key`, and must be trusted like code. `given` names the parts of this
     package that an answer may use.
     """
+    use_edition(edition)
     unpacked = pickle.loads(zlib.decompress(base64.b64decode(key))) if key else key_of(find(name))
     allowed = [pkgutil.resolve_name(one) for one in given]
     with redirect_stderr(io.StringIO()):  # nbgrader takes even a progress bar there for a failure

@@ -19,6 +19,7 @@ from wordbyword.resources import shipped
 from wordbyword.settings import Settings
 from wordbyword.teaching.cells import share_cores_in_cells
 from wordbyword.teaching.display import note, progress, show_rows, table
+from wordbyword.teaching.edition import say, use_edition
 from wordbyword.teaching.glossary import annotated
 from wordbyword.teaching.stops import require_no_stops, watch_for_stops
 from wordbyword.teaching.style import use_style
@@ -44,19 +45,24 @@ class Lesson(Settings):
     seed: int = 0
     preset: Literal["quick", "lesson", "best"] = "lesson"
     device: str = "auto"
+    edition: str = "en"  # the language of hints, diagnoses and labels
+    glosses: bool | None = None  # pinyin and English under Chinese; None leaves it to the edition
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         share_cores_in_cells(choose_device(self.device))
+        use_edition(self.edition, self.glosses)
         use_style()
         watch_for_stops()
         if self.strict:
             warnings.filterwarnings("error", "Glyph .* missing")
+        elif os.environ.get("WORDBYWORD_STRICT") == "1":
+            note("The settings have been changed, so a false conclusion is no error.", "notice")
 
     @property
     def strict(self) -> bool:
         """Under the tests, and only at the settings that the lesson was written for."""
-        changed = self.model_dump(exclude_defaults=True)
+        changed = self.model_dump(exclude_defaults=True, exclude={"edition", "glosses"})
         as_written = changed in ({}, {"corpus": "brown"}, {"reverse": True})
         return as_written and os.environ.get("WORDBYWORD_STRICT") == "1"
 
@@ -160,7 +166,7 @@ class Lesson(Settings):
             for name, t in translators.items()
         }
         if probes[0].target:
-            columns = {"a right answer": [probe.target for probe in probes]} | columns
+            columns = {say("a right answer"): [probe.target for probe in probes]} | columns
         rows = [
             [annotated(probe.source, data.source.language)]
             + [annotated(column[i], data.target.language) for column in columns.values()]

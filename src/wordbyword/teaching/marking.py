@@ -12,6 +12,7 @@ import torch
 from wordbyword.teaching.attempt import TooSlow, attempt, explained, misplaced, unwritten
 from wordbyword.teaching.comparing import difference, same, shown, unfit
 from wordbyword.teaching.display import box, escape
+from wordbyword.teaching.edition import say
 from wordbyword.teaching.exercise import Behaviour, Exercise, Function
 
 CALL_SECONDS, BEHAVIOUR_SECONDS = 5.0, 30.0
@@ -27,15 +28,26 @@ class Verdict:
     message: str
     example: str = ""  # a small input with what was expected and what came, or a list of checks
 
+    def __post_init__(self) -> None:
+        self.message = say(self.message)
+
     def __bool__(self) -> bool:
         return self.status == "passed"
 
     def __repr__(self) -> str:
-        return f"{self.name}: {self.status}. {self.message}\n{self.example}".strip()
+        return f"{self._heading()} {self.message}\n{self.example}".strip()
+
+    def _heading(self) -> str:
+        headings = {
+            "passed": f"{self.name}: passed.",
+            "failed": f"{self.name}: failed.",
+            "not attempted": f"{self.name}: not attempted.",
+        }
+        return say(headings[self.status])
 
     def _repr_html_(self) -> str:
         example = f"<pre>{escape(self.example)}</pre>" if self.example else ""
-        body = f"<b>{escape(self.name)}: {self.status}.</b> {escape(self.message)}{example}"
+        body = f"<b>{escape(self._heading())}</b> {escape(self.message)}{example}"
         return box(body, {"passed": "good", "failed": "bad"}.get(self.status, "plain"))
 
 
@@ -95,8 +107,8 @@ def _by_results(answer: Function, key: Key, help_: str) -> Verdict | None:
     def failed(i: int, message: str, status: Any = "failed") -> Verdict:
         values = [
             *zip(key.parameters, key.trials[i]),
-            ("expected", key.expected[i]),
-            ("got", got[i]),
+            (say("expected"), key.expected[i]),
+            (say("got"), got[i]),
         ]
         example = "\n".join(f"{label} = {shown(value, len(label) + 3)}" for label, value in values)
         return Verdict(key.name, status, message, example)
@@ -110,7 +122,9 @@ def _by_results(answer: Function, key: Key, help_: str) -> Verdict | None:
                 return failed(wrong, f"Likely mistake: {diagnosis}.")
         if isinstance(got[wrong], BaseException):
             return failed(wrong, f"{explained(got[wrong])} {help_}")
-        return failed(wrong, f"{difference(got[wrong], key.expected[wrong], key.parts)} {help_}")
+        return failed(
+            wrong, f"{say(difference(got[wrong], key.expected[wrong], key.parts))} {help_}"
+        )
     for i, (outcome, afterwards) in enumerate(tried):
         for name, before, after in zip(key.parameters, key.trials[i], afterwards):
             if name not in key.may_change and not same(before, after):
@@ -123,15 +137,21 @@ def _by_results(answer: Function, key: Key, help_: str) -> Verdict | None:
 
 def _by_gradients(answer: Function, key: Key, help_: str) -> Verdict | None:
     tried = _tried(partial(_gradients, answer), key.trials[: len(key.gradients)])
-    needs = "The values are right, but training needs the gradients too."
+    needs = say("The values are right, but training needs the gradients too.")
     for (got, _), expected in zip(tried, key.gradients):
         if isinstance(got, BaseException):
             return Verdict(key.name, "failed", f"{needs} {explained(got)}")
         for name, yours, ours in zip(key.parameters, got, expected):
             if not same(yours, ours):
-                fault = "No gradient reaches" if yours is None else "A wrong gradient reaches"
-                advice = ".item(), .detach(), torch.tensor(...) and NumPy cut autograd's record."
-                return Verdict(key.name, "failed", f"{needs} {fault} `{name}`: {advice}")
+                none, wrong = (
+                    f"No gradient reaches `{name}`:",
+                    f"A wrong gradient reaches `{name}`:",
+                )
+                fault = say(none if yours is None else wrong)
+                advice = say(
+                    ".item(), .detach(), torch.tensor(...) and NumPy cut autograd's record."
+                )
+                return Verdict(key.name, "failed", f"{needs} {fault} {advice}")
     return None
 
 
@@ -150,7 +170,7 @@ def _by_behaviour(answer: Function, key: Key, help_: str) -> Verdict | None:
             continue
         if i == 0 and unwritten(error) in key.own_names:
             return Verdict(key.name, "not attempted", f"Write `{unwritten(error)}`. {help_}")
-        stated = isinstance(error, AssertionError) and str(error)
+        stated = isinstance(error, AssertionError) and say(str(error))
         message = f"{stated or explained(error)} {help_}"
         return Verdict(key.name, "failed", message, _checklist(key.behaviours, i))
     return None
@@ -158,7 +178,7 @@ def _by_behaviour(answer: Function, key: Key, help_: str) -> Verdict | None:
 
 def _checklist(behaviours: Sequence[Behaviour], passed: int) -> str:
     signs = ["✓"] * passed + ["✗"] + ["·"] * len(behaviours)
-    return "\n".join(f"{sign} {b.__doc__ or b.__name__}" for sign, b in zip(signs, behaviours))
+    return "\n".join(f"{sign} {say(b.__doc__ or b.__name__)}" for sign, b in zip(signs, behaviours))
 
 
 def _tried(

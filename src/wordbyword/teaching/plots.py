@@ -13,6 +13,7 @@ from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from wordbyword.corpora.corpus import Alignment
+from wordbyword.teaching.edition import say
 from wordbyword.teaching.glossary import token_labels
 from wordbyword.teaching.style import PALETTE, use_style
 from wordbyword.training.bigram import moving_average
@@ -53,9 +54,9 @@ def against(x: ArrayLike, y: ArrayLike, **labels: Any) -> None:
     axes = new_axes((4.8, 4.2), **labels)
     axes.scatter(x, y, s=6, alpha=0.3, linewidths=0)
     low, high = np.min(x), np.max(x)
-    axes.plot([low, high], [low, high], color=PALETTE[1], label="equal")
+    axes.plot([low, high], [low, high], color=PALETTE[1], label=say("equal"))
     axes.legend()
-    likeness = f"correlation {np.corrcoef(x, y)[0, 1]:.2f}"
+    likeness = f"r = {np.corrcoef(x, y)[0, 1]:.2f}"
     _describe(axes, f"{np.size(x):,} points about the line of equality", [likeness])
 
 
@@ -73,7 +74,7 @@ def heat_map(
     top = 1 if scale == "weight" else values.max()
     image = _shade(axes, values, rows, columns, top)
     _label(axes, **labels)
-    axes.figure.colorbar(image, ax=axes, label=scale, shrink=0.8)
+    axes.figure.colorbar(image, ax=axes, label=say(scale), shrink=0.8)
     _describe(axes, f"A heat map of {scale}. Each row's darkest", _darkest(values, rows, columns))
     if max(values.shape) <= 8:
         for (row, column), value in np.ndenumerate(values):
@@ -98,10 +99,8 @@ def heat_maps(
         image = _shade(axes, np.asarray(matrix, dtype=float), rows, columns, top)
         _label(axes, title=name, **labels)
         axes.label_outer()
-    figure.colorbar(image, ax=panels, label=scale, shrink=0.8)
-    darkest = (
-        f"in {name}, {', '.join(_darkest(m, rows, columns))}" for name, m in matrices.items()
-    )
+    figure.colorbar(image, ax=panels, label=say(scale), shrink=0.8)
+    darkest = (f"{name}: {', '.join(_darkest(m, rows, columns))}" for name, m in matrices.items())
     _describe(axes, f"{len(matrices)} heat maps of {scale}. Each row's darkest", darkest)
 
 
@@ -122,8 +121,10 @@ def attention_map(
     axes = figure.add_subplot()
     heat_map(found.weights[:60, :60], rows, columns, axes=axes, xlabel="source token looked at")
     title = f"{type(translator.model).__name__}, {translator.corpus['name']}"
-    axes.set_title(title + " (first 60 tokens)" * (max(found.weights.shape) > 60), parse_math=False)
-    axes.set_ylabel("token being written")
+    axes.set_title(
+        title + say(" (first 60 tokens)") * (max(found.weights.shape) > 60), parse_math=False
+    )
+    axes.set_ylabel(say("token being written"))
     if alignment:
         x, y = zip(*alignment)
         axes.scatter(x, y, s=90, facecolors="none", edgecolors=PALETTE[1], linewidths=1.5)
@@ -140,9 +141,11 @@ def training_curves(
         if not isinstance(history, History):
             history = History(losses=[torch.as_tensor(loss).item() for loss in history])
         smoothed, name = moving_average(history.losses, 0.95), f"{name}: " if name else ""
-        axes.plot(range(1, len(smoothed) + 1), smoothed, color=colour, label=f"{name}training")
+        axes.plot(range(1, len(smoothed) + 1), smoothed, color=colour, label=name + say("training"))
         if history.validation:
-            axes.plot(*zip(*history.validation), "o--", color=colour, label=f"{name}validation")
+            axes.plot(
+                *zip(*history.validation), "o--", color=colour, label=name + say("validation")
+            )
     axes.set_ylim(0)
     _legend(axes, axes.lines)
     _describe(axes, "Lines", map(_course_of, axes.lines))
@@ -158,10 +161,10 @@ def bleu_by_length(evaluations: Mapping[str, Evaluation], edges: Sequence[int] =
         axes.errorbar(
             np.arange(len(groups)) + 0.04 * i, value, errors, fmt="o-", capsize=3, label=name
         )
-        said.append(f"{name}, {', '.join(f'{v:.0f} at {n}' for v, n in zip(value, groups))}")
-        ticks = [f"{label}\n{len(group.sources)} pairs" for label, group in groups.items()]
+        said.append(f"{name}, {', '.join(f'{v:.0f} ({n})' for v, n in zip(value, groups))}")
+        ticks = [say(f"{label}\n{len(group.sources)} pairs") for label, group in groups.items()]
         axes.set_xticks(range(len(groups)), ticks)
-        axes.set_title(f"BLEU by length on {evaluation.corpus}", parse_math=False)
+        axes.set_title(say(f"BLEU by length on {evaluation.corpus}"), parse_math=False)
     axes.set_ylim(0)
     _legend(axes, axes.containers)
     _describe(axes, "Lines", said)
@@ -204,18 +207,18 @@ def climb(rungs: Mapping[str, Evaluation], apart: Sequence[str] = (), **labels: 
 
 def _describe(axes: Axes, kind: str, details: Iterable[str]) -> None:
     """For the figure's alt text."""
-    axes.figure.set_label(f"{kind}: {'; '.join(details)}")
+    axes.figure.set_label(f"{say(kind)}: {'; '.join(details)}")
 
 
 def _course_of(line: Line2D) -> str:
     points = np.asarray(line.get_xydata())
-    ends = (f"{y:.3g} at {x:,.5g}" for x, y in [*points[:1], *points[-1:]])
-    return f"{line.get_label()}, from {' to '.join(ends)}"
+    ends = (f"({x:.5g}, {y:.3g})" for x, y in [*points[:1], *points[-1:]])
+    return f"{line.get_label()}, {' → '.join(ends)}"
 
 
 def _darkest(matrix: ArrayLike, rows: Sequence[object], columns: Sequence[object]) -> list[str]:
-    found = [f"{row} at {columns[at]}" for row, at in zip(rows, np.argmax(matrix, axis=1))]
-    return found[:12] + [f"and {len(found) - 12} more rows"] * (len(found) > 12)
+    found = [f"{row} → {columns[at]}" for row, at in zip(rows, np.argmax(matrix, axis=1))]
+    return found[:12] + ["…"] * (len(found) > 12)
 
 
 def _shade(
@@ -238,7 +241,7 @@ def _as_text(label: str) -> str:
 
 
 def _label(axes: Axes, **labels: Any) -> None:
-    axes.set(**{k: _as_text(v) if isinstance(v, str) else v for k, v in labels.items()})
+    axes.set(**{k: _as_text(say(v)) if isinstance(v, str) else v for k, v in labels.items()})
 
 
 def _legend(axes: Axes, drawn: Sequence[Any]) -> None:

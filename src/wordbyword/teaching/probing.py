@@ -63,7 +63,7 @@ def assert_shape(value: Any, shape: tuple[int, ...], what: str) -> None:
     assert value.shape == shape, f"{what} should have shape {shape}, not {tuple(value.shape)}."
     assert value.dtype == torch.float32, f"{what} should be float32, not {value.dtype}."
     assert value.isfinite().all(), (
-        f"There is inf or nan in {what[0].lower()}{what[1:]}. A softmax gives nan if all that it "
+        f"{what} should hold no inf or nan. A softmax gives nan if all that it "
         "runs over is masked, so check its axis, and which way round the mask is."
     )
 

@@ -12,12 +12,13 @@ from IPython.core.error import InputRejected
 from IPython.core.getipython import get_ipython
 
 from wordbyword.teaching.display import note
+from wordbyword.teaching.edition import say
 from wordbyword.training import interrupts
 
 
 class RunAgain(InputRejected):
     def _render_traceback_(self) -> list[str]:  # what Jupyter shows
-        return [str(self)]
+        return [say(str(self))]
 
 
 @dataclass

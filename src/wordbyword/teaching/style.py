@@ -12,6 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from noto_cjk_sans_otc import FONT_PATH
 
+from wordbyword.teaching.edition import say
+
 PALETTE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"]  # safe for colour-blind readers
 CHINESE = "Noto Sans CJK SC"
 
@@ -41,9 +43,9 @@ def alt_text(figure: Figure) -> str:
     """Its title and its axes, and then its label, where our plots say what they show."""
     sentences = []
     for axes in figure.axes[:1]:
-        named = [("Across", axes.get_xlabel()), ("Up the side", axes.get_ylabel())]
+        named = [(say("Across"), axes.get_xlabel()), (say("Up the side"), axes.get_ylabel())]
         sentences = [axes.get_title(), *(f"{way}: {label}" for way, label in named if label)]
-    return " ".join(f"{s.rstrip('.')}." for s in [*sentences, str(figure.get_label())] if s)
+    return " ".join(f"{s.rstrip('.。')}." for s in [*sentences, str(figure.get_label())] if s)
 
 
 def _with_alt_text(figure: Figure) -> tuple[dict[str, Any], dict[str, Any]]:

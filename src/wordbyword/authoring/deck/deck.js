@@ -27,7 +27,7 @@ function units(parts) {
       return found.push(unit);
     }
     const reads = before?.matches(".output") && part.matches("p") && !asks(part);
-    const led = before?.matches("p:not(.caption)") && before.textContent.endsWith(":");
+    const led = before?.matches("p:not(.caption)") && /[:：]$/.test(before.textContent);
     const joined = reads || led || part.matches(".answer, .math.block");
     if (joined && found.at(-1)?.matches(".unit:not(.illustrated)")) found.at(-1).append(part);
     else found.push(make("div", "unit", part));

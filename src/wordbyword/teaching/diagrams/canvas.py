@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 
+from wordbyword.teaching.edition import say
 from wordbyword.teaching.plots import new_axes
 from wordbyword.teaching.style import PALETTE
 
@@ -19,7 +20,7 @@ class Canvas:
     def __init__(self, width: float, height: float, alt_text: str) -> None:
         self.axes: Axes = new_axes((width, height), xlim=(0, width), ylim=(0, height))
         self.axes.set_axis_off()
-        self.axes.figure.set_label(alt_text)
+        self.axes.figure.set_label(say(alt_text))
 
     def box(self, x: float, y: float, text: str, colour: str | None = None, size: int = 9) -> Text:
         frame = {
@@ -27,6 +28,7 @@ class Canvas:
             "fc": colour or "none",
             "ec": "#555" if colour else "none",
         }
+        text = text.replace(text.strip(), say(text.strip()))  # spaces round it widen its box
         return self.axes.text(x, y, text, ha="center", va="center", size=size, bbox=frame)
 
     def arrows(self, *boxes: Text, colour: str = "#555", bend: float = 0, width: float = 1) -> None:

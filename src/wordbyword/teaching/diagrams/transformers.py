@@ -77,7 +77,7 @@ def residual_path() -> None:
 def transformer() -> None:
     alt_text = (
         "Two stacks. The encoder has embedding and position, self-attention, feed-forward and "
-        "LayerNorm. The decoder has embedding and position, masked self-attention, cross- "
+        "LayerNorm. The decoder has embedding and position, masked self-attention, cross-"
         "attention, feed-forward and the output layer. The encoder gives cross-attention its keys "
         "and values."
     )

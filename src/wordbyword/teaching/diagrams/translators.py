@@ -13,6 +13,7 @@ from wordbyword.teaching.diagrams.canvas import (
     TARGET,
     Canvas,
 )
+from wordbyword.teaching.edition import say
 
 _TEA = ["<s>", "我 wǒ", "喜 xǐ", "欢 huan", "茶 chá", "</s>"]
 
@@ -22,11 +23,9 @@ def encoder_decoder(attention: bool = False) -> None:
         "An encoder reads 'i like tea' a word at a time. Its last state starts a decoder, which "
         "writes the Chinese a character at a time."
     )
-    if attention:
-        alt_text += " The decoder's fourth state asks for a context, which comes mostly from 'tea'."
-    else:
-        alt_text += " That same state is the context of every output."
-    canvas = Canvas(9, 4.3, alt_text)
+    asks = "The decoder's fourth state asks for a context, which comes mostly from 'tea'."
+    ending = asks if attention else "That same state is the context of every output."
+    canvas = Canvas(9, 4.3, f"{say(alt_text)} {say(ending)}")
     states = []
     for s, word in enumerate(["i", "like", "tea", "</s>"], 1):
         states.append(canvas.box(0.95 * s - 0.5, 1.3, f"GRU\n$m_{s}$", SOURCE))

@@ -8,6 +8,7 @@ from numpy.random import Generator
 from wordbyword.models.counts import Array
 from wordbyword.teaching.comparing import same
 from wordbyword.teaching.display import note, table
+from wordbyword.teaching.edition import say
 from wordbyword.teaching.exercise import Exercise
 from wordbyword.teaching.exercises.inputs import numbers, some
 
@@ -28,7 +29,7 @@ def self_test(*answers: Any) -> None:
         return note("Put your answers in place of the Nones, and run this cell again.")
     right = [same(answer, wanted) for answer, wanted in zip(answers, _SELF_TEST.values())]
     rows = [
-        (i + 1, name, "skip it" if ok else "read it")
+        (i + 1, say(name), say("skip it" if ok else "read it"))
         for i, (name, ok) in enumerate(zip(_SELF_TEST, right))
     ]
     table(["question", "section", "you may"], rows)
