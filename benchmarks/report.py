@@ -46,7 +46,7 @@ def headline_table(results):
         "`wordbyword train --preset quick --out RUN`": systems["`quick`"],
         "`--preset lesson`, the default": systems["`lesson`"],
         "`--preset best`": systems["`best`"],
-        "The eole toolkit, tuned, in a run cut to end near `quick`'s score": [raced],
+        "For comparison: the eole toolkit, tuned, and stopped near `quick`'s score": [raced],
         "The same, given longer": [longer],
     }
     for label, runs in rows.items():

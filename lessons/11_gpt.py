@@ -397,7 +397,7 @@ lesson.conclude(
 )
 
 # %% [markdown]
-# The first column compares the two in ordinary use, on 200 of the validation sentences. The
+# The first column of numbers compares the two in ordinary use, on 200 validation sentences. The
 # second shows the difference in kind. Do not conclude that a rotary model can read a text of any
 # length: we moved the sentences and did not lengthen them, and *distances* that it never met in
 # training still confuse it.

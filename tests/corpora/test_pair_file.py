@@ -325,3 +325,10 @@ def test_a_side_of_unknown_language_is_named_by_its_column(tmp_path):
     )
     assert repr(load_pairs(path, reverse=True)).endswith("column 2 → column 1")
     assert repr(load_pairs(path, languages="en,sv", reverse=True)).endswith("sv → en")
+
+
+@pytest.mark.parametrize("header", ["en\tparaphrase\tde", "source\tparaphrase\ttarget"])
+def test_named_columns_come_before_a_third_of_sentences(tmp_path, header):
+    rows = [f"{n} is a number.\t{n} is one of the numbers.\t{n} ist eine Zahl." for n in range(200)]
+    (path := tmp_path / "three.tsv").write_text("\n".join([header, *rows]))
+    assert load_pairs(path).pairs[7][:2] == ("7 is a number.", "7 ist eine Zahl.")

@@ -41,7 +41,7 @@ def test_an_answer_that_leans_on_the_package_earns_nothing(source):
     "source",
     [
         "from wordbyword.models.classic import ClassicDotAttention as TranslationModel",
-        "from wordbyword.models import classic as c\nclass TranslationModel(c.ClassicDotAttention): 1",
+        "from wordbyword.models.classic import *\nclass TranslationModel(ClassicDotAttention): 1",
         "from wordbyword.models.tuned_gru import DotAttention as TranslationModel",
     ],
 )

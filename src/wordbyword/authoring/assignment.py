@@ -166,6 +166,6 @@ def _written(cell: NotebookNode, edition: str) -> list[NotebookNode]:
 def _cell(like: NotebookNode, source: str, name: str, **roles: Any) -> NotebookNode:
     plain = {"schema_version": 3, "solution": False, "grade": False, "locked": False, "task": False}
     metadata = {"nbgrader": plain | {"grade_id": name} | roles}
-    new = new_code_cell if like.cell_type == "code" else new_markdown_cell
+    new: Any = new_code_cell if like.cell_type == "code" else new_markdown_cell
     cell: NotebookNode = new(source, metadata=metadata | {"number": like.metadata.get("number", 1)})
     return cell

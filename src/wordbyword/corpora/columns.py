@@ -86,8 +86,8 @@ def _judged(text: list[int], names: list[str], cells: list[list[str]]) -> list[i
     text = [i for i in text if i not in others]
     varied = [i for i in text if not _from_a_template(cells[i])]
     for preferred in (having("languages", "codes"), having("sources", "targets"), varied):
-        if len(preferred) >= 2:
-            text = preferred
+        if len(left := [i for i in preferred if i in text]) >= 2:
+            text = left
     sources, targets = having("sources"), having("targets")
     backwards = len(text) == 2 and (sources, targets) == (text[1:], text[:1])
     return text[::-1] if backwards else text

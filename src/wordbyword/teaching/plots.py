@@ -56,7 +56,7 @@ def against(x: ArrayLike, y: ArrayLike, **labels: Any) -> None:
     low, high = np.min(x), np.max(x)
     axes.plot([low, high], [low, high], color=PALETTE[1], label=say("equal"))
     axes.legend()
-    likeness = f"r = {np.corrcoef(x, y)[0, 1]:.2f}"
+    likeness = f"r = {np.corrcoef(np.array([x, y]))[0, 1]:.2f}"
     _describe(axes, f"{np.size(x):,} points about the line of equality", [likeness])
 
 

@@ -35,8 +35,8 @@ def use_style() -> None:
             "legend.frameon": False,
         }
     )
-    if shell := get_ipython():
-        shell.display_formatter.mimebundle_formatter.for_type(Figure, _with_alt_text)
+    if formatter := getattr(get_ipython(), "display_formatter", None):
+        formatter.mimebundle_formatter.for_type(Figure, _with_alt_text)
 
 
 def alt_text(figure: Figure) -> str:

@@ -14,6 +14,7 @@ from wordbyword.models.classic import ClassicDotAttention, last_states
 from wordbyword.special_tokens import EOS, PAD, SOS
 from wordbyword.teaching import probing
 from wordbyword.teaching.behaviours import TRANSLATES, attends
+from wordbyword.teaching.edition import say
 from wordbyword.teaching.exercise import Exercise
 from wordbyword.teaching.exercises.sentence_pairs import Vocabulary, collate, decoder_rows
 from wordbyword.teaching.exercises.translator_loops import (
@@ -182,7 +183,9 @@ def goes_from_tokens_to_tokens(answer: Any) -> None:
     """it encodes the source with its EOS, decodes greedily, and stops at EOS"""
     for sentence in ("abac", "c"):
         got, wanted = _translated(answer, model := Echo(7), sentence), list(sentence.upper())
-        told = f"Our test model wants to write {wanted} and stop, and your function gave {got}."
+        told = say(
+            f"Our test model wants to write {wanted} and stop, and your function gave {got}."
+        )
         assert isinstance(got, list), f"{told} Return a list of tokens."
         assert got[: len(wanted) + 1] != [*wanted, "<unk>"], f"{told} End the source with EOS."
         assert not {"<s>", "</s>"} & set(got), f"{told} Leave SOS and EOS out."

@@ -13,6 +13,7 @@ from wordbyword.models.interface import Seq2Seq
 from wordbyword.special_tokens import EOS, SOS, UNK
 from wordbyword.teaching import probing
 from wordbyword.teaching.attempt import misplaced
+from wordbyword.teaching.edition import say
 from wordbyword.teaching.exercise import Exercise
 from wordbyword.text.batches import Batch, collate
 from wordbyword.training.loss import cross_entropy
@@ -159,7 +160,9 @@ def follows_the_model(answer: Any) -> None:
         assert isinstance(got, list) and all(isinstance(token, int) for token in got), (
             "Return a list of plain ids: use .item() on each."
         )
-        told = f"Our test model wants to write {wanted} and stop, and your function gave {got}."
+        told = say(
+            f"Our test model wants to write {wanted} and stop, and your function gave {got}."
+        )
         assert SOS not in got[:1] and EOS not in got[len(wanted) :][:1], (
             f"{told} Stop at EOS, and leave SOS and EOS out of the result."
         )
