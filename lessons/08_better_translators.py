@@ -641,8 +641,8 @@ lesson.conclude(
 # %% [markdown]
 # On Tatoeba, one epoch with all the changes already passes four epochs without them. The largest
 # gains came from the changes that make learning *faster*, and the three that guard against
-# overfitting, from tied weights to weight decay, gave no more than luck can. Read such a chart
-# with three cautions.
+# overfitting, from tied weights to weight decay, gave next to nothing between them. Read such a
+# chart with three cautions.
 #
 # - "No effect shown" does not mean "no effect". It means that any effect is too small for this
 #   many sentences and one seed to reveal.

@@ -573,10 +573,10 @@ lesson.show_translations(data, models)
 
 # %% [markdown]
 # Check each translation against its source, word by word, by the glosses. Look above all for what
-# is *missing*. In the stored run, the Transformer drops "red" from the first sentence, and
-# "expensive" from the last, in which both models lose the camera. Nothing in either model keeps
-# count of which source words have been used, and a sentence with a word left out reads perfectly
-# well, so this is the error that a reader of the translation is least likely to notice.
+# is *missing*. In the stored run, both models drop "red" from the first sentence, and both lose
+# the camera from the last. Nothing in either model keeps count of which source words have been
+# used, and a sentence with a word left out reads perfectly well, so this is the error that a
+# reader of the translation is least likely to notice.
 
 # %%
 plots.attention_map(transformer, lesson.probes(data)[0].source)

@@ -323,10 +323,9 @@ lesson.conclude(
 
 
 # %% [markdown]
-# Compare the last two rows. Replay gives back most of the old score. It need not cost anything on
-# the new domain either, since the old pairs also keep the model from learning 400 sentences by
-# heart. Whenever you adapt a model, score it on what it could do before, because the new domain's
-# score will never show you the loss.
+# Compare the last two rows. Replay gives back most of the old score. It may cost something on the
+# new domain, which now gets only half of each batch. Whenever you adapt a model, score it on what
+# it could do before, because the new domain's score will never show you the loss.
 #
 # ## Scoring by meaning
 #

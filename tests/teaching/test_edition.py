@@ -4,6 +4,9 @@ import matplotlib.pyplot as plt
 import pytest
 from matplotlib.text import Text
 
+from wordbyword.authoring.cells import tags
+from wordbyword.authoring.layout import lay_out
+from wordbyword.authoring.pairs import read
 from wordbyword.teaching import Lesson, annotated, check, diagrams, explore, hint, yours
 from wordbyword.teaching.edition import say, use_edition
 from wordbyword.teaching.exercise import EXERCISES
@@ -82,3 +85,12 @@ def test_glosses_can_be_switched_and_conclusions_still_bind(settings, glossed):
 
 def test_it_says_when_conclusions_do_not_bind(capsys):
     assert not Lesson(seed=1).strict and "no error" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_every_lessons_own_settings_bind_its_conclusions(tmp_path, language):
+    lay_out(tmp_path, language)
+    for path in tmp_path.glob("lessons/*.py"):
+        (settings,) = (cell for cell in read(path).cells if "settings" in tags(cell))
+        exec(settings.source, namespace := {})
+        assert namespace["lesson"].strict and namespace["lesson"].edition == language, path.name

@@ -63,7 +63,7 @@ class Lesson(Settings):
     def strict(self) -> bool:
         """Under the tests, and only at the settings that the lesson was written for."""
         changed = self.model_dump(exclude_defaults=True, exclude={"edition", "glosses"})
-        as_written = changed in ({}, {"corpus": "brown"}, {"reverse": True})
+        as_written = changed in ({}, {"corpus": "brown"}, {"reverse": True}, {"preset": "quick"})
         return as_written and os.environ.get("WORDBYWORD_STRICT") == "1"
 
     @property
