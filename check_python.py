@@ -12,11 +12,11 @@ def advice(version, system, machine, in_venv):
             "This Python is for Intel Macs, for which pip has no recent PyTorch. Install Miniforge "
             f"from https://conda-forge.org/download/, and then run:\n    {CONDA}"
         )
-    if version >= (3, 11):
+    if (3, 11) <= version < (3, 15):  # OpenCC has no wheel for 3.15
         return ""
     whose, first = (".venv was made with", "rm -rf .venv && ") if in_venv else ("This is", "")
     return (
-        f"{whose} Python {version[0]}.{version[1]}, and the course needs 3.11 or later. Install "
+        f"{whose} Python {version[0]}.{version[1]}, and the course needs 3.11 to 3.14. Install "
         "one from https://www.python.org/downloads/, and name it, as in:\n"
         f"    {first}make lab PYTHON=python3.13"
     )

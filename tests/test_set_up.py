@@ -15,22 +15,22 @@ def advice(root):
 
 def test_a_python_that_cannot_serve_is_told_what_to_do(advice):
     assert (
-        advice((3, 11), "Linux", "x86_64", False) == advice((3, 15), "Darwin", "arm64", True) == ""
+        advice((3, 11), "Linux", "x86_64", False) == advice((3, 14), "Darwin", "arm64", True) == ""
     )
     assert "PYTHON=" in advice((3, 9), "Darwin", "arm64", False)
+    assert "3.11 to 3.14" in advice((3, 15), "Linux", "x86_64", False)
     assert "rm -rf .venv" in advice((3, 9), "Darwin", "arm64", True)
     assert "conda env create" in advice((3, 12), "Darwin", "x86_64", False)
 
 
 @pytest.mark.parametrize("platform", ["linux", "darwin", "win32"])
-@pytest.mark.parametrize("python", ["3.11", "3.14", "3.15"])
-def test_each_platform_has_one_pin_of_torch(root, platform, python):
+def test_each_platform_has_one_pin_of_torch(root, platform):
     lines = (root / "constraints.txt").read_text(encoding="utf-8").splitlines()
     pins = [Requirement(line.split("#")[0]) for line in lines if line.startswith("torch")]
     (pin,) = (
-        p for p in pins if p.marker.evaluate({"sys_platform": platform, "python_version": python})
+        p for p in pins if p.marker.evaluate({"sys_platform": platform})
     )
-    assert ("2.11.0" in pin.specifier) == (platform == "darwin" and python != "3.15")
+    assert ("2.11.0" in pin.specifier) == (platform == "darwin")
 
 
 def test_importing_the_course_prints_nothing():

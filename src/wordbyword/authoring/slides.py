@@ -65,7 +65,9 @@ def _shown(cell: NotebookNode, folder: Path) -> Iterator[str]:
     elif cell.cell_type == "code" and not re.search(
         r"(?m)^from wordbyword\.teaching ", cell.source
     ):
-        if code := _worth_showing(cell.source):
+        code = _worth_showing(cell.source)
+        drawn = any("image/png" in output.get("data", {}) for output in cell.outputs)
+        if len(code.splitlines()) > 3 * drawn:  # a few lines before a figure only prepare it
             yield _code(code)
         if "exercise" not in tags(cell):
             yield from filter(None, (_output(output, folder) for output in cell.outputs))
