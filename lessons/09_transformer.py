@@ -109,7 +109,10 @@ print("what 'hat' fetches:", (look(x) @ x)[2])
 # With the sentence's vectors as the rows of $X$, the whole thing is
 #
 # $$
-# Q = X W_q \qquad K = X W_k \qquad V = X W_v \qquad\qquad
+# Q = X W_q \qquad K = X W_k \qquad V = X W_v
+# $$
+#
+# $$
 # \text{attention}(X) = \text{softmax}\!\left(\frac{Q K^\top}{\sqrt{D}}\right) V
 # $$
 #

@@ -27,9 +27,7 @@ def test_a_python_that_cannot_serve_is_told_what_to_do(advice):
 def test_each_platform_has_one_pin_of_torch(root, platform):
     lines = (root / "constraints.txt").read_text(encoding="utf-8").splitlines()
     pins = [Requirement(line.split("#")[0]) for line in lines if line.startswith("torch")]
-    (pin,) = (
-        p for p in pins if p.marker.evaluate({"sys_platform": platform})
-    )
+    (pin,) = (p for p in pins if p.marker.evaluate({"sys_platform": platform}))
     assert ("2.11.0" in pin.specifier) == (platform == "darwin")
 
 

@@ -37,9 +37,11 @@ TOO_WIDE = """() => [...document.querySelectorAll("html, .text_html:has(.wordy)"
     .map(part => part.innerText.slice(0, 60))"""
 CLIPPED = """() => [...document.querySelectorAll("div.math")].filter(maths => {
     const box = maths.getBoundingClientRect();
+    const width = maths.querySelector("mjx-math").getBoundingClientRect().width;
+    if (innerWidth > 720 && width > box.width + 1) return true;
     return maths.scrollHeight > maths.clientHeight || [...maths.querySelectorAll("mjx-c")]
         .some(sign => sign.getBoundingClientRect().top < box.top);
-}).map(maths => maths.outerHTML.slice(0, 60))"""
+}).map(maths => maths.innerText.slice(0, 60))"""
 
 
 @pytest.fixture(scope="module")
@@ -113,6 +115,7 @@ def test_every_page_fits_a_laptop_and_a_phone(page, site, width, edition):
             "window.MathJax?.startup?.promise.then(() => document.fonts.ready).then(() => 0)"
         )
         faults[path.stem] = page.evaluate(TOO_WIDE) + page.evaluate(CLIPPED)
+        assert page.locator("a.edition").bounding_box()["y"] >= 0
         switch = page.locator("a.edition").evaluate("link => link.href")
         other = site / "zh" if edition == "." else site.parent
         assert switch == (other / path.relative_to(site)).as_uri()

@@ -2,6 +2,7 @@ import sys
 
 import pytest
 
+from wordbyword.teaching.attempt import TooSlow, attempt
 from wordbyword.teaching.grading import NoMarks, answer_key, grade
 
 HOME = "wordbyword.teaching.exercises.attention"
@@ -72,3 +73,16 @@ def test_an_honest_answer_may_have_our_names_near_it_and_may_print(capsys):
 def test_a_missing_answer_earns_nothing():
     with pytest.raises(NoMarks, match="Define score"):
         graded("")
+
+
+def test_a_slow_import_is_let_finish_and_then_the_clock_runs(tmp_path, monkeypatch):
+    (tmp_path / "slow_to_import.py").write_text("import time\ntime.sleep(0.3)\nwhole = True")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def work():
+        import slow_to_import  # noqa: F401
+
+        while True:
+            pass
+
+    assert isinstance(attempt(work, 0.05), TooSlow) and sys.modules.pop("slow_to_import").whole

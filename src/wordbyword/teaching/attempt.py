@@ -11,7 +11,9 @@ import traceback
 import warnings
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from itertools import takewhile
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 import torch
@@ -28,9 +30,9 @@ class TooSlow(BaseException):
 
 def attempt(work: Callable[[], Any], seconds: float, quiet: bool = True) -> Any:
     """What `work` returns, or the exception that it raises. Its random numbers are always alike."""
-    # A signal would serve only in the main thread, and not on Windows.
-    interrupt = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(TooSlow)
-    timer = threading.Timer(seconds, ctypes.pythonapi.PyThreadState_SetAsyncExc, interrupt)
+    done = threading.Event()
+    watched = threading.get_ident(), sys._getframe(), seconds, done
+    timer = threading.Thread(target=_stop_if_late, args=watched, daemon=True)
     printed = io.StringIO()
     try:
         with warnings.catch_warnings(), redirect_stdout(printed), seeded(0):
@@ -39,12 +41,24 @@ def attempt(work: Callable[[], Any], seconds: float, quiet: bool = True) -> Any:
             try:
                 return work()
             finally:
-                timer.cancel()
+                done.set()
     except (Exception, SystemExit, TooSlow) as error:
         return error
     finally:
         if not quiet:
             sys.stdout.write(printed.getvalue()[:2000])
+
+
+def _stop_if_late(thread: int, start: FrameType, seconds: float, done: threading.Event) -> None:
+    """But never within an import, which may be slow the first time and would be left broken."""
+    while not done.wait(seconds):
+        stack = (frame for frame, _ in traceback.walk_stack(sys._current_frames()[thread]))
+        inside = takewhile(lambda frame: frame is not start, stack)
+        if not any("importlib" in f.f_code.co_filename for f in inside) and not done.is_set():
+            # A signal would serve only in the main thread, and not on Windows.
+            interrupt = ctypes.c_ulong(thread), ctypes.py_object(TooSlow)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(*interrupt)
+            return
 
 
 def unwritten(outcome: Any) -> str | None:
