@@ -1,6 +1,7 @@
 """Mark an assignment's answers, from keys that hold results and none of the solutions' code."""
 
 import base64
+import gc
 import io
 import pickle
 import pkgutil
@@ -12,6 +13,7 @@ from typing import Any
 
 from IPython.display import display
 
+from wordbyword.collector import uncollected
 from wordbyword.errors import WordByWordError
 from wordbyword.teaching.borrowing import borrowed, calls_to
 from wordbyword.teaching.checking import find
@@ -49,8 +51,10 @@ def grade(
     use_edition(edition)
     unpacked = pickle.loads(zlib.decompress(base64.b64decode(key))) if key else key_of(find(name))
     allowed = [pkgutil.resolve_name(one) for one in given]
-    with redirect_stderr(io.StringIO()):  # nbgrader takes even a progress bar there for a failure
+    # nbgrader takes even a progress bar on standard error for a failure.
+    with redirect_stderr(io.StringIO()), uncollected():
         verdict = _verdict(unpacked, sys._getframe(1).f_globals, allowed)
+        gc.freeze()  # or a third of the time goes on searching PyTorch's modules for garbage
     if not verdict:
         raise NoMarks(repr(verdict))
     display(verdict)

@@ -4,7 +4,6 @@ from functools import cache
 from typing import NamedTuple
 
 import regex
-import rjieba
 
 from wordbyword.corpora.phrasebook import phrasebook_glosses
 from wordbyword.resources import shipped
@@ -90,6 +89,8 @@ def _pieces(text: str) -> list[str]:
 
 
 def _cut(text: str) -> list[str]:
+    import rjieba  # it loads its dictionary, which takes half a second
+
     words = []
     for run in (found[0] for part in _whole_words().split(text) for found in _RUN.finditer(part)):
         if HAN.match(run) and not _whole_words().fullmatch(run):
@@ -101,6 +102,8 @@ def _cut(text: str) -> list[str]:
 
 def _part_of_speech(word: str) -> str:
     """The word's usual one, by its first letter: n for a noun, t for a time, v for a verb."""
+    import rjieba
+
     return rjieba.tag(word, False)[-1][1][0] if HAN.match(word) else "x"
 
 
