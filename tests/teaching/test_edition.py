@@ -50,8 +50,10 @@ def test_other_peoples_words_are_left_alone():
 
 
 @pytest.mark.parametrize("name", sorted(set(diagrams.__all__) - {"search_tree"}))
-def test_a_diagram_is_labelled_in_chinese(name):
+def test_a_diagram_is_labelled_in_chinese(name, caplog, recwarn):
     getattr(diagrams, name)()
+    plt.gcf().canvas.draw()
+    assert "glyph" not in f"{caplog.text} {[w.message for w in recwarn]}".lower()
     texts = [plt.gcf().get_label(), *(text.get_text() for text in plt.gcf().findobj(Text))]
     plt.close()
     assert re.search("[\u4e00-\u9fff]", texts[0])

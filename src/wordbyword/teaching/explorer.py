@@ -50,7 +50,7 @@ def snapshot(translators: Mapping[str, Translator], sentence: str) -> None:
     """What the explorer shows for one sentence, as output that needs no kernel."""
     report, picture, alt = _view(translators, list(translators)[-1], sentence, 5)
     if picture:
-        display(Image(picture, alt=alt))
+        display(Image(picture), metadata={"image/png": {"alt": alt}})
     display({"text/html": report}, raw=True)
 
 

@@ -1,6 +1,7 @@
 """Boxes, grids and arrows, placed in inches."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
@@ -8,7 +9,8 @@ from matplotlib.text import Text
 
 from wordbyword.teaching.edition import say
 from wordbyword.teaching.plots import new_axes
-from wordbyword.teaching.style import PALETTE
+from wordbyword.teaching.reading import HAN
+from wordbyword.teaching.style import CHINESE, PALETTE
 
 SOURCE, TARGET, LOOK, PLAIN = "#cfe5f3", "#f9dcc4", "#c9ecdf", "#eeeeee"
 BLUE, RED, GREEN = PALETTE[:3]
@@ -29,7 +31,9 @@ class Canvas:
             "ec": "#555" if colour else "none",
         }
         text = text.replace(text.strip(), say(text.strip()))  # spaces round it widen its box
-        return self.axes.text(x, y, text, ha="center", va="center", size=size, bbox=frame)
+        # A line with mathematics in it is drawn in one font, with no fallback.
+        font: dict[str, Any] = {"family": CHINESE} if "$" in text and HAN.search(text) else {}
+        return self.axes.text(x, y, text, ha="center", va="center", size=size, bbox=frame, **font)
 
     def arrows(self, *boxes: Text, colour: str = "#555", bend: float = 0, width: float = 1) -> None:
         for start, end in zip(boxes, boxes[1:]):
