@@ -4,7 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
-  - pytorch-cpu>=2.13 # for an NVIDIA GPU, write pytorch-gpu
+  - pytorch-cpu>=2.11 # for an NVIDIA GPU, write pytorch-gpu
   - babel
   - cloudpickle
   - filelock
@@ -13,7 +13,7 @@ dependencies:
   - jupyterlab
   - jupytext
   - loky
-  - matplotlib-base>=3.11
+  - matplotlib-base>=3.10
   - nbclient
   - nbformat
   - nbval
