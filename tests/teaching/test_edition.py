@@ -40,7 +40,9 @@ def test_a_message_that_is_made_of_parts():
         return repr(check(answer, "score")).split("\n")[0]
 
     assert said(lambda q, k: q[0]).startswith("score：未通过。 你的结果的形状是 (")
-    assert "需要结果是" in said(lambda q, k: (q @ k.mT / k.shape[-1] ** 0.5).numpy())
+    assert "结果的要求是：PyTorch 张量" in said(
+        lambda q, k: (q @ k.mT / k.shape[-1] ** 0.5).numpy()
+    )
     assert "（位于 `" in said(lambda q, k: 1 / 0) and "division by zero" in said(lambda q, k: 1 / 0)
 
 

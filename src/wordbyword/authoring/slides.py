@@ -82,7 +82,8 @@ def _worth_showing(source: str) -> str:
     dropped = [s for s in statements if s not in kept]
     gone = {n for s in dropped for n in range(s.lineno, (s.end_lineno or s.lineno) + 1)}
     lines = [line for n, line in enumerate(source.split("\n"), 1) if n not in gone]
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip() if kept else ""
+    code = re.sub(r"\byours\((\w+)\)", r"\1", "\n".join(lines))
+    return re.sub(r"\n{3,}", "\n\n", code).strip() if kept else ""
 
 
 def _output(output: NotebookNode, folder: Path) -> str:
