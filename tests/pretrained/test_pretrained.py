@@ -155,16 +155,20 @@ def test_a_lesson_says_why_it_has_no_model(tiny_models, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("listening", [False, True])
-def test_a_hub_that_refuses_gets_one_try_and_one_that_stalls_gets_more(listening, tmp_path):
-    code = "import time; time.sleep = lambda _: None; from wordbyword.pretrained import hub; "
-    code += "hub.TIMEOUT = 0.2; hub.fetch(hub.MINILM)"
+def test_a_hub_that_refuses_gets_one_try_and_one_that_stalls_gets_three(listening, tmp_path):
+    code = (
+        "import huggingface_hub as hf; from wordbyword.pretrained import hub; hub.TIMEOUT = 0.2\n"
+        "ask = hf.get_hf_file_metadata\n"
+        "hf.get_hf_file_metadata = lambda *a, **k: print('try') or ask(*a, **k)\n"
+        "hub.fetch(hub.MINILM)"
+    )
     with socket.socket() as server:
         server.bind(("127.0.0.1", 0))
         if listening:
             server.listen()
         env = {k: v for k, v in os.environ.items() if not k.startswith(("HF_", "WORDBYWORD_"))}
-        env |= {"HF_HOME": str(tmp_path), "no_proxy": "127.0.0.1", "HF_HUB_ETAG_TIMEOUT": "1"}
+        env |= {"HF_HOME": str(tmp_path), "no_proxy": "127.0.0.1"}
         env["HF_ENDPOINT"] = f"http://127.0.0.1:{server.getsockname()[1]}"
         done = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
     assert "(91 MB, Apache 2.0) is not in the cache" in done.stderr
-    assert ("Retry" in done.stderr) == listening
+    assert done.stdout.count("try") == (3 if listening else 1) and "Retry" not in done.stderr

@@ -78,12 +78,19 @@ def _worth_showing(source: str) -> str:
         statements = ast.parse(source := CHECK.sub("", source)).body
     except SyntaxError:  # IPython's own commands
         return source
-    kept = [s for s in statements if not _PLUMBING.match(ast.unparse(s))]
-    dropped = [s for s in statements if s not in kept]
+    kept = [s for s in statements if not _is_plumbing(s)]
+    inner = (s for outer in kept if isinstance(outer, ast.If) for s in outer.body)
+    dropped = filter(_is_plumbing, [*statements, *inner])
     gone = {n for s in dropped for n in range(s.lineno, (s.end_lineno or s.lineno) + 1)}
     lines = [line for n, line in enumerate(source.split("\n"), 1) if n not in gone]
     code = re.sub(r"\byours\((\w+)\)", r"\1", "\n".join(lines))
     return re.sub(r"\n{3,}", "\n\n", code).strip() if kept else ""
+
+
+def _is_plumbing(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.If):
+        return all(map(_is_plumbing, statement.body + statement.orelse))
+    return bool(_PLUMBING.match(ast.unparse(statement)))
 
 
 def _output(output: NotebookNode, folder: Path) -> str:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from wordbyword.corpora.download import TIMEOUT, shared_if_set
+from wordbyword.corpora.download import PAUSES, TIMEOUT, shared_if_set
 from wordbyword.errors import ModelUnavailable
 from wordbyword.extras import extra
 from wordbyword.settings import unknown
@@ -68,10 +68,12 @@ def fetch(model: Published) -> Path:
 
 
 def _require_network(hub: Any, model: Published) -> None:
-    """One short try. A download would go on trying for half a minute, as it should on a stall."""
+    """Short tries, and only one unless it stalls. A download would go on trying for minutes."""
     address = hub.hf_hub_url(model.name, FILES[0], revision=model.revision)
-    try:
-        hub.get_hf_file_metadata(address, timeout=TIMEOUT)
-    except Exception as error:
-        if type(error).__name__ != "ReadTimeout":
-            raise
+    for tries_left in reversed(range(len(PAUSES))):
+        try:
+            hub.get_hf_file_metadata(address, timeout=TIMEOUT)
+            return
+        except Exception as error:
+            if not tries_left or type(error).__name__ != "ReadTimeout":
+                raise
