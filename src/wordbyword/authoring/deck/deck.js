@@ -39,7 +39,8 @@ function units(parts) {
 }
 
 const asks = (paragraph) => paragraph.dataset.asks;
-const fits = () => page.scrollHeight <= page.clientHeight && page.scrollWidth <= page.clientWidth;
+// A last line's descenders may reach a little way into the slide's margin.
+const fits = () => page.scrollHeight <= page.clientHeight + 8 && page.scrollWidth <= page.clientWidth + 8;
 
 function turn() {
   page = make("div", "page");
