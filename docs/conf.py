@@ -1,17 +1,20 @@
 """Sphinx settings for `make site`."""
 
 import os
-from pathlib import Path
 
 import regex
 from babel import Locale
 from sphinx.search.en import SearchEnglish
 
+from wordbyword.teaching.edition import editions
+
 edition = os.environ.get("EDITION", "en")
-editions = ["en", *sorted(path.name for path in Path("../data/locales").glob("*/"))]
 language = "zh_CN" if edition == "zh" else edition
 html_search_language = "en"  # which is the class below, for every edition
-html_context = {"edition": edition, "editions": {e: Locale.parse(e).display_name for e in editions}}
+html_context = {
+    "edition": edition,
+    "editions": {e: Locale.parse(e).display_name for e in editions()},
+}
 templates_path = ["templates"]
 
 project = html_title = "Word by Word"

@@ -1,4 +1,4 @@
-"""What a lesson's cells say about themselves: their tags, title, edition and links."""
+"""What a lesson's cells say about themselves: their ids, tags, title, edition and links."""
 
 import re
 from collections.abc import Callable
@@ -13,6 +13,13 @@ _LINK = re.compile(r"(?s)(`+).*?\1|\$.*?\$|(?<!!)\[([^][]*)]\((?!\w+:|#)([^)\s]+
 
 def tags(cell: NotebookNode) -> list[str]:
     return list(cell.metadata.get("tags", []))
+
+
+def number_cells(notebook: NotebookNode) -> None:
+    """Give them ids that are the same each time that the notebook is written."""
+    notebook.nbformat_minor = 5
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"
 
 
 def title(lesson: NotebookNode) -> str:

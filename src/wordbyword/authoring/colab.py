@@ -72,7 +72,6 @@ def for_colab(lesson: NotebookNode, origin: Path, target: Path) -> NotebookNode:
     lesson.cells.insert(first, new_code_cell(_SET_UP.format(archive=archive, advice=advice)))
     lesson.metadata.pop("wordbyword", None)
     lesson.metadata.pop("jupytext", None)
-    lesson.nbformat_minor = 5
     return lesson
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
+from wordbyword.authoring.cells import number_cells
 from wordbyword.authoring.pairs import paired_notebooks, read
 from wordbyword.authoring.translating import translated
 from wordbyword.errors import WordByWordError
@@ -43,6 +44,5 @@ def _converted(form: str, lesson: NotebookNode, path: Path, target: Path) -> str
         from wordbyword.authoring.assignment import assignment
 
         notebook = assignment(lesson, path)
-    for number, cell in enumerate(notebook.cells):  # so that a second export is the same
-        cell.id = f"cell-{number}"
+    number_cells(notebook)
     return str(nbformat.writes(notebook)) + "\n"

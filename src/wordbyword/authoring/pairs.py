@@ -15,7 +15,7 @@ import nbformat
 from jupytext.combine import combine_inputs_with_outputs
 from nbformat import NotebookNode
 
-from wordbyword.authoring.cells import tags
+from wordbyword.authoring.cells import number_cells, tags
 from wordbyword.authoring.layout import end_live_pairing
 from wordbyword.authoring.running import execute
 from wordbyword.errors import WordByWordError
@@ -164,9 +164,8 @@ def tidy(notebook: NotebookNode, name: str) -> None:
     notebook.metadata.setdefault("kernelspec", KERNEL)
     notebook.metadata["language_info"] = {"name": "python"}
     notebook.metadata["wordbyword"] = {"content": content(notebook), "name": name}
-    notebook.nbformat_minor = 5
-    for number, cell in enumerate(notebook.cells):
-        cell.id = f"cell-{number}"
+    number_cells(notebook)
+    for cell in notebook.cells:
         for output in cell.get("outputs", []):
             if output.output_type == "stream":  # a progress bar overwrites its line, then blanks it
                 output.text = re.sub(r"(?m)^.*\r|^ +\Z", "", output.text)

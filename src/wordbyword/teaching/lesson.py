@@ -19,7 +19,7 @@ from wordbyword.resources import shipped
 from wordbyword.settings import Settings
 from wordbyword.teaching.cells import share_cores_in_cells
 from wordbyword.teaching.display import note, progress, show_rows, table
-from wordbyword.teaching.edition import say, use_edition
+from wordbyword.teaching.edition import use_edition
 from wordbyword.teaching.glossary import annotated
 from wordbyword.teaching.stops import require_no_stops, watch_for_stops
 from wordbyword.teaching.style import use_style
@@ -166,7 +166,7 @@ class Lesson(Settings):
             for name, t in translators.items()
         }
         if probes[0].target:
-            columns = {say("a right answer"): [probe.target for probe in probes]} | columns
+            columns = {"a right answer": [probe.target for probe in probes]} | columns
         rows = [
             [annotated(probe.source, data.source.language)]
             + [annotated(column[i], data.target.language) for column in columns.values()]
