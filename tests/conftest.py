@@ -1,6 +1,8 @@
 import http.server
 import runpy
 import socket
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import torch
 from hypothesis import settings
 
 import wordbyword
+from wordbyword.authoring.layout import lay_out
 from wordbyword.corpora.corpus import Sentences
 from wordbyword.corpora.phrasebook import phrasebook
 from wordbyword.models import classic
@@ -93,6 +96,20 @@ def run(tmp_path_factory, pair_file):
 @pytest.fixture(scope="session")
 def translator(run):
     return wordbyword.load(run, "cpu")
+
+
+@pytest.fixture(scope="session")
+def chinese(tmp_path_factory):
+    """A course in the Chinese edition."""
+    lay_out(folder := tmp_path_factory.mktemp("zh"), "zh")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def nbval():
+    """Run one of a course's notebooks as `make test` does, and give the exit status."""
+    command = [sys.executable, "-m", "pytest", "-q", "--nbval-lax", "--nbval-current-env"]
+    return lambda course, name: subprocess.call([*command, f"notebooks/{name}"], cwd=course)
 
 
 @pytest.fixture

@@ -22,12 +22,6 @@ from wordbyword.teaching import edition
 HAN = re.compile("[\u4e00-\u9fff]")
 
 
-@pytest.fixture(scope="module")
-def chinese(tmp_path_factory):
-    lay_out(folder := tmp_path_factory.mktemp("zh"), "zh")
-    return folder
-
-
 @pytest.mark.parametrize("language", edition.editions()[1:])
 def test_nothing_is_missing_or_unfaithful(root, language):
     assert list(update(root, language, write=False)) == [], f"wordbyword translations {language}"
@@ -76,6 +70,15 @@ def test_the_prose_is_chinese_and_the_code_is_the_same(root, chinese):
                 assert HAN.search(shown) and "**" not in shown
 
 
+def test_diagrams_are_chinese_before_a_lesson_is_run(root, chinese):
+    english, ours = (read(f / "notebooks/06_attention.ipynb").cells for f in (root, chinese))
+    ((before, after),) = (
+        (a.outputs[0], b.outputs[0]) for a, b in zip(english, ours) if "diagrams." in a.source
+    )
+    assert after.data["image/png"] != before.data["image/png"]
+    assert "第四个" in after.metadata["image/png"]["alt"] and edition.say("got") == "got"
+
+
 def test_a_chinese_lesson_runs_with_its_conclusions_checked(chinese):
     lesson = read(path := chinese / "notebooks/01_counting_words.ipynb")
     lesson.cells.append(new_code_cell("print(lesson.strict)\nhint('count_pairs')"))
@@ -84,6 +87,10 @@ def test_a_chinese_lesson_runs_with_its_conclusions_checked(chinese):
     assert lesson.cells[-1].outputs[0].text == "True\n" and "遍历 zip" in shown
     assert all(words in shown for words in ("困惑度就从", "尚未作答", ">词元</th>", "横轴"))
     assert "not attempted" not in shown and "Running with" not in shown
+
+
+def test_a_chinese_notebook_passes_under_nbval(chinese, nbval):
+    assert nbval(chinese, "04_sentence_pairs.ipynb") == 0
 
 
 def test_only_words_are_translated():

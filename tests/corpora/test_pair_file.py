@@ -11,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wordbyword import WordByWordError, load_pairs
-from wordbyword.corpora.languages import language_by_script, parse_languages
+from wordbyword.corpora.languages import parse_languages
 from wordbyword.corpora.limits import LIMITS
+from wordbyword.corpora.scripts import language_by_script
 from wordbyword.text.dataset import in_one_script
 
 INPUTS = Path(__file__).parent.parent / "inputs"

@@ -8,7 +8,7 @@ from wordbyword.authoring.cells import tags
 from wordbyword.authoring.layout import lay_out
 from wordbyword.authoring.pairs import read
 from wordbyword.teaching import Lesson, annotated, check, diagrams, explore, hint, yours
-from wordbyword.teaching.edition import say, use_edition
+from wordbyword.teaching.edition import in_edition, say
 from wordbyword.teaching.exercise import EXERCISES
 from wordbyword.teaching.glossary import token_labels
 from wordbyword.teaching.marking import key_of, mark
@@ -17,10 +17,9 @@ ENGLISH = re.compile(r"\b(the|is|should|your|it|you|of|and)\b(?<!the the)(?! the
 
 
 @pytest.fixture(autouse=True)
-def chinese():
-    use_edition("zh")
-    yield
-    use_edition("en")
+def in_chinese():
+    with in_edition("zh"):
+        yield
 
 
 @pytest.mark.parametrize("name", EXERCISES)
@@ -69,6 +68,8 @@ def test_the_explorer_is_chinese(translator):
     typed, controls, _, report = explore({"m": translator}, "I like kumquats.").children
     assert (typed.description, controls.children[1].description) == ("句子", "束宽")
     assert "未知词：kumquats" in report.value and "wǒ" not in report.value
+    typed.value = "汤姆很忙。"
+    assert "输入的是中文或日文，而这个模型读的是拉丁字母" in report.value
 
 
 @pytest.mark.parametrize(
@@ -83,6 +84,10 @@ def test_the_explorer_is_chinese(translator):
 def test_glosses_can_be_switched_and_conclusions_still_bind(settings, glossed):
     lesson = Lesson(**settings)
     assert ("chá" in annotated("茶")) == ("chá" in token_labels(["茶"])[0]) == glossed
+    diagrams.encoder_decoder()
+    drawn = {text.get_text() for text in plt.gca().texts}
+    plt.close()
+    assert ("茶 chá" if glossed else "茶") in drawn
     with pytest.raises(AssertionError, match="the lesson expected"):
         lesson.conclude(False, "yes", "no")
 

@@ -5,6 +5,7 @@ import re
 import textwrap
 from collections.abc import Collection, Iterable
 
+from wordbyword.authoring.cells import statements
 from wordbyword.teaching.edition import say
 
 
@@ -29,13 +30,13 @@ def with_solution(stub: str, solution: str, name: str, edition: str) -> str:
 
 def definitions_of(names: Collection[str], source: str, leaving: Collection[str] = ()) -> str:
     """The statements of `source` that define these names, and those that they need in turn."""
-    statements = {statement: _defined(statement) for statement in ast.parse(source).body}
+    defines = {statement: _defined(statement) for statement in ast.parse(source).body}
     chosen: set[ast.stmt] = set()
     needed = set(names) - set(leaving)
-    while more := {s for s, defined in statements.items() if defined & needed} - chosen:
+    while more := {s for s, defined in defines.items() if defined & needed} - chosen:
         chosen |= more
         needed |= _names(*map(ast.unparse, more)) - set(leaving)
-    return "\n".join(ast.unparse(statement) for statement in statements if statement in chosen)
+    return "\n".join(ast.unparse(statement) for statement in defines if statement in chosen)
 
 
 def set_up(sources: Iterable[str], answers: dict[str, str]) -> tuple[str, list[str]]:
@@ -44,7 +45,7 @@ def set_up(sources: Iterable[str], answers: dict[str, str]) -> tuple[str, list[s
     Of the package, they give only the special tokens and what the stubs and solutions use.
     """
     used, lines, given = _names(*answers.values()) - set(answers), [], []
-    for statement in (s for source in sources for s in _statements(source)):
+    for statement in (s for source in sources for s in statements(source) or []):
         if isinstance(statement, ast.Import | ast.ImportFrom):
             module = getattr(statement, "module", None)
             paths = {a: f"{module}.{a.name}" if module else a.name for a in statement.names}
@@ -62,15 +63,8 @@ def set_up(sources: Iterable[str], answers: dict[str, str]) -> tuple[str, list[s
 
 
 def imports_in(source: str) -> str:
-    found = (s for s in _statements(source) if isinstance(s, ast.Import | ast.ImportFrom))
+    found = (s for s in statements(source) or [] if isinstance(s, ast.Import | ast.ImportFrom))
     return "\n".join(map(ast.unparse, found))
-
-
-def _statements(source: str) -> list[ast.stmt]:
-    try:
-        return ast.parse(source).body
-    except SyntaxError:  # IPython's own commands, such as %time
-        return []
 
 
 def _names(*sources: str) -> set[str]:

@@ -20,7 +20,7 @@ from wordbyword.teaching.edition import PLACEHOLDER
 _SPEAKING = re.compile(
     r"teaching/(diagrams/(?!canvas|_)\w+|exercises/(?!inputs|_)\w+|attempt|behaviours|checking"
     r"|comparing|explorer|grading|lesson|marking|plots|probing|stops)\.py"
-    r"|(training/dry_run|translation/(translator|comparison))\.py"
+    r"|(corpora/(copying|scripts)|training/dry_run|translation/(lines|translator|comparison))\.py"
 )
 _KEPT = {
     "code or mathematics": re.compile(r"(?s)```.*?```|`[^`]*`|\$\$.*?\$\$|\$[^$]*\$"),

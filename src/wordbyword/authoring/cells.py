@@ -1,5 +1,6 @@
-"""What a lesson's cells say about themselves: their ids, tags, title, edition and links."""
+"""What a lesson's cells say about themselves: their ids, tags, code, title, edition and links."""
 
+import ast
 import re
 from collections.abc import Callable
 
@@ -13,6 +14,14 @@ _LINK = re.compile(r"(?s)(`+).*?\1|\$.*?\$|(?<!!)\[([^][]*)]\((?!\w+:|#)([^)\s]+
 
 def tags(cell: NotebookNode) -> list[str]:
     return list(cell.metadata.get("tags", []))
+
+
+def statements(source: str) -> list[ast.stmt] | None:
+    """None if a code cell is not plain Python, as when it has IPython's own %time."""
+    try:
+        return ast.parse(source).body
+    except SyntaxError:
+        return None
 
 
 def number_cells(notebook: NotebookNode) -> None:

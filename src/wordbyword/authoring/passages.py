@@ -11,6 +11,7 @@ import re
 import tokenize
 from collections.abc import Callable, Iterator
 
+from wordbyword.authoring.cells import statements
 from wordbyword.teaching.edition import PLACEHOLDER
 
 Translate = Callable[[str, str], str]
@@ -42,14 +43,12 @@ def in_markdown(source: str, translate: Translate) -> str:
 
 def in_python(source: str, translate: Translate) -> str:
     """Strings and comments. The code around them, and in an f-string's braces, stays as it is."""
-    try:
-        tree = ast.parse(source)
-    except SyntaxError:  # IPython's own commands
+    if (body := statements(source)) is None:
         return source
     encoded = source.encode()  # ast counts columns in bytes
     starts = [0] + [found.end() for found in re.finditer(rb"\n", encoded)]
     edits: list[tuple[int, int, str]] = []
-    for node in _strings(tree):
+    for node in _strings(ast.Module(body, [])):
         if new := _literal(node, translate, source):
             start = starts[node.lineno - 1] + node.col_offset
             edits.append(

@@ -14,7 +14,15 @@ from urllib.parse import unquote
 
 from nbformat import NotebookNode
 
-from wordbyword.authoring.cells import CHECK, DEFINITION, edition_of, relinked, tags, title
+from wordbyword.authoring.cells import (
+    CHECK,
+    DEFINITION,
+    edition_of,
+    relinked,
+    statements,
+    tags,
+    title,
+)
 from wordbyword.authoring.pairs import withhold
 from wordbyword.errors import WordByWordError
 from wordbyword.teaching.display import PRIVATE
@@ -74,13 +82,11 @@ def _shown(cell: NotebookNode, folder: Path) -> Iterator[str]:
 
 
 def _worth_showing(source: str) -> str:
-    try:
-        statements = ast.parse(source := CHECK.sub("", source)).body
-    except SyntaxError:  # IPython's own commands
+    if (found := statements(source := CHECK.sub("", source))) is None:
         return source
-    kept = [s for s in statements if not _is_plumbing(s)]
+    kept = [s for s in found if not _is_plumbing(s)]
     inner = (s for outer in kept if isinstance(outer, ast.If) for s in outer.body)
-    dropped = filter(_is_plumbing, [*statements, *inner])
+    dropped = filter(_is_plumbing, [*found, *inner])
     gone = {n for s in dropped for n in range(s.lineno, (s.end_lineno or s.lineno) + 1)}
     lines = [line for n, line in enumerate(source.split("\n"), 1) if n not in gone]
     code = re.sub(r"\byours\((\w+)\)", r"\1", "\n".join(lines))

@@ -1,17 +1,23 @@
 """Lay a language's catalogue over an English lesson. What it lacks stays in English."""
 
+import ast
 import html
 import re
 
+import matplotlib.pyplot as plt
+from IPython.core.pylabtools import print_figure
 from nbformat import NotebookNode
 
 from wordbyword.authoring.cells import edition_of, title
 from wordbyword.authoring.passages import in_markdown, in_python
 from wordbyword.errors import WordByWordError
+from wordbyword.teaching import diagrams
 from wordbyword.teaching.display import escape
-from wordbyword.teaching.edition import Catalogue, catalogue, glossed_in, say
+from wordbyword.teaching.edition import Catalogue, catalogue, glossed_in, in_edition, say
+from wordbyword.teaching.style import alt_text
 
 _GLOSSES = re.compile(r"(?<=>)([^<>\n]*[\u4e00-\u9fff][^<>\n]*)\n[^<>\n]*\n[^<>\n]*(?=</td>)")
+_DIAGRAM = re.compile(r"diagrams\.(\w+)\((?:(\w+)=(True|False))?\)")  # one that needs no results
 
 
 def translated(lesson: NotebookNode, name: str, language: str) -> NotebookNode:
@@ -32,14 +38,28 @@ def translated(lesson: NotebookNode, name: str, language: str) -> NotebookNode:
             )
             for output in cell.outputs:
                 _translate_output(output, own, language)
+            _redraw_diagram(cell, language)
     notice = say(
-        "This edition is model-translated from English. Until you run it, its figures are those "
+        "This edition is model-translated from English. Until you run it, its plots are those "
         "of the English edition.",
         language,
     )
     for cell in lesson.cells[:1] if title(lesson) else ():
         cell.source += f"\n\n> {notice}"
     return lesson
+
+
+def _redraw_diagram(cell: NotebookNode, language: str) -> None:
+    call = _DIAGRAM.fullmatch(cell.source.strip())
+    if not (call and call[1] in diagrams.__all__):
+        return
+    for output in (one for one in cell.outputs if "image/png" in one.get("data", {})):
+        with in_edition(language):
+            getattr(diagrams, call[1])(**{call[2]: ast.literal_eval(call[3])} if call[2] else {})
+            figure = plt.gcf()
+            output.data["image/png"] = print_figure(figure, base64=True)
+            output.metadata["image/png"] = {"alt": alt_text(figure)}
+        plt.close(figure)
 
 
 def _translate_output(output: NotebookNode, own: Catalogue, language: str) -> None:

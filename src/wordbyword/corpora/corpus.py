@@ -2,13 +2,20 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from wordbyword.terminal import printable
 
 # (source word, target character): positions in a pair that translate each other.
 Alignment = frozenset[tuple[int, int]]
+Item = TypeVar("Item")
+
+
+def spread(items: Sequence[Item], most: int) -> Sequence[Item]:
+    """A sample from all through a corpus, which may be sorted by length or by topic."""
+    return items[:: len(items) // most + 1]
 
 
 class Pair(NamedTuple):

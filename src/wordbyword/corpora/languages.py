@@ -1,9 +1,10 @@
-"""Language codes, and what can be told of a language from its script alone."""
+"""Language codes."""
 
 from collections.abc import Sequence
 
 import regex
 
+from wordbyword.corpora.scripts import script_name
 from wordbyword.errors import WordByWordError
 
 # The languages whose identity changes how text is handled, under their other common codes.
@@ -15,16 +16,6 @@ _ALIASES = {
     "lao": "lo",
     "mya": "my",
     "eng": "en",
-}
-_SCRIPTS = {
-    "zh": r"\p{Han}",
-    "th": r"\p{Thai}",
-    "km": r"\p{Khmer}",
-    "lo": r"\p{Lao}",
-    "my": r"\p{Myanmar}",
-    "ko": r"\p{Hangul}",
-    "und-Latn": r"\p{Latin}",
-    "und-Cyrl": r"\p{Cyrillic}",
 }
 # Languages written with no spaces between words.
 UNSPACED = frozenset({"zh", "ja", "th", "km", "lo", "my"})
@@ -40,26 +31,5 @@ def parse_languages(languages: str | Sequence[str]) -> tuple[str, str]:
     return found[0], found[1]
 
 
-def script_name(code: str) -> str:
-    """What to call the script that `language_by_script` gave this code for."""
-    if code in ("zh", "ja"):  # a short line may be either
-        return "Chinese or Japanese"
-    return _SCRIPTS[code][3:-1] if code in _SCRIPTS else "another script"
-
-
 def language_name(code: str) -> str:
     return f"unnamed ({script_name(code)})" if code.startswith("und") else code
-
-
-def language_by_script(sentences: Sequence[str]) -> str:
-    """Name a language from its script. Many share one: "und-Latn" is 'undetermined, Latin'."""
-    sample = "".join(sentences[:: len(sentences) // 2000 + 1])
-    counts = {code: len(regex.findall(script, sample)) for code, script in _SCRIPTS.items()}
-    kana = len(regex.findall(r"[\p{Hiragana}\p{Katakana}]", sample))
-    # A Chinese corpus may quote a word of Japanese; Japanese is full of kana.
-    japanese = kana > counts["zh"] / 20
-    counts["zh"] = 3 * (counts["zh"] + kana)  # a character says as much as about three letters
-    code = max(counts, key=counts.__getitem__)
-    if counts[code] <= len(regex.findall(r"\p{L}", sample)) / 3:
-        return "und"
-    return "ja" if code == "zh" and japanese else code

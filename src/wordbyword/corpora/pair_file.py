@@ -6,9 +6,10 @@ from pathlib import Path
 from wordbyword.corpora.columns import Choice, Columns, choose_columns, label, named_as
 from wordbyword.corpora.corpus import Corpus, Pair, Skipped
 from wordbyword.corpora.files import JSON, TEXT, TMX, Content, read_content
-from wordbyword.corpora.languages import UNSPACED, language_by_script, parse_languages
+from wordbyword.corpora.languages import UNSPACED, parse_languages
 from wordbyword.corpora.limits import MAX_CHARACTERS, check_limit
 from wordbyword.corpora.records import json_table, tmx_table, workbook_table
+from wordbyword.corpora.scripts import language_by_script
 from wordbyword.corpora.table import Row, Table, lines_of, read_table
 from wordbyword.errors import WordByWordError
 

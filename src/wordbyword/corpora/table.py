@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from wordbyword.corpora.corpus import Skipped
+from wordbyword.corpora.corpus import Skipped, spread
 from wordbyword.corpora.limits import check_limit
 from wordbyword.errors import WordByWordError
 
@@ -24,8 +24,7 @@ class Table(NamedTuple):
 
     def sample(self) -> list[list[str]]:
         """The cells of up to a thousand filled rows, from all through the table."""
-        spread = self.rows[:: len(self.rows) // 1000 + 1]
-        return [row.cells for row in spread if "".join(row.cells).strip()]
+        return [row.cells for row in spread(self.rows, 1000) if "".join(row.cells).strip()]
 
     def usual_width(self) -> int:
         return Counter(map(len, self.sample() or [["", ""]])).most_common(1)[0][0]

@@ -1,6 +1,8 @@
 """The language that the course speaks, and the gettext catalogues that it is taken from."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, cached_property
 from importlib.resources import files
 from pathlib import Path
@@ -64,6 +66,16 @@ def use_edition(language: str, glosses: bool | None = None) -> None:
     global _current, _glossed
     catalogue(language, "package")
     _current, _glossed = language, glossed_in(language) if glosses is None else glosses
+
+
+@contextmanager
+def in_edition(language: str) -> Iterator[None]:
+    before = _current, _glossed
+    use_edition(language)
+    try:
+        yield
+    finally:
+        use_edition(*before)
 
 
 def glossed_in(language: str | None = None) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from wordbyword.corpora.corpus import spread
 from wordbyword.text.tokenise import NO_SPACE
 
 _SENTENCE_ENDS = frozenset(".!?")
@@ -21,7 +22,7 @@ class Capitals:
 
     def learn_letters(self, sentences: Sequence[str]) -> None:
         """About one letter in twenty-five of Turkish is ı. A Turkish name elsewhere is not that."""
-        sample = "".join(sentences[:: len(sentences) // 2000 + 1])
+        sample = "".join(spread(sentences, 2000))
         self.turkic = sample.count("ı") + sample.count("İ") > len(sample) / 200
 
     def learn_words(self, sentences: Iterable[Sequence[str]]) -> None:
@@ -44,9 +45,8 @@ class Capitals:
         restored = [self.words.get(token, token) for token in tokens]
         for i in _sentence_starts(tokens) if self.at_start else ():
             if (word := restored[i]) == tokens[i]:  # "iPhone" stays as it is
-                restored[i] = ("İ" if self.turkic and word[0] == "i" else word[0].title()) + word[
-                    1:
-                ]
+                capital = "İ" if self.turkic and word[0] == "i" else word[0].title()
+                restored[i] = capital + word[1:]
         return restored
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from wordbyword.corpora.corpus import spread
 from wordbyword.corpora.languages import UNSPACED
 from wordbyword.text.capitals import Capitals
 from wordbyword.text.normalise import (
@@ -66,7 +67,7 @@ class Codec:
     def learn_spelling(self, sentences: Sequence[str], merges: int = 0) -> None:
         """Learn spacing, marks, capitals and, if `merges` is not 0, subwords, from clean text."""
         # Thai puts spaces between clauses, so there they are dropped only if words have them too.
-        sample = "".join(sentences[:: len(sentences) // 2000 + 1])
+        sample = "".join(spread(sentences, 2000))
         segmented = self.language in UNSPACED and sample.count(" ") > len(sample) / 8
         self.drop_spaces = segmented or self.language in ("zh", "ja")
         self.marks = usual_marks(sample) if self.keep_spacing else {}

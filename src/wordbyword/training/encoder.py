@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from torch import Tensor, nn
 
+from wordbyword.corpora.corpus import spread
 from wordbyword.errors import WordByWordError
 from wordbyword.models.bert import Bert, PretrainedEmbedding
 from wordbyword.pretrained.berts import bert_weights, pieces_of
@@ -26,7 +27,7 @@ _BORROWED = dict(
 def in_word_pieces(data: Dataset) -> Dataset:
     """The data set with its sources in the encoder's own tokens."""
     vocabulary = Vocabulary([*_BORROWED, *pieces_of(fetch(MINILM))[len(_BORROWED) :]])
-    sample = data.pairs.train[:: len(data.pairs.train) // 200 + 1]
+    sample = spread(data.pairs.train, 200)
     words = [word for pair in sample for word in re.findall(r"[^\W\d]+", pair.source.lower())]
     if sum(word in vocabulary for word in words) < 0.7 * len(words):
         raise WordByWordError(

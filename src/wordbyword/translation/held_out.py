@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from wordbyword.corpora.columns import Columns
-from wordbyword.corpora.corpus import Corpus
+from wordbyword.corpora.corpus import Corpus, spread
 from wordbyword.corpora.pair_file import Paths, read_pairs
 from wordbyword.errors import WordByWordError
 from wordbyword.runs.origin import load_origin
@@ -68,7 +68,7 @@ def fit_of(corpus: Corpus, translator: Translator) -> float:
         tokens = [t for sentence in sentences for t in codec.tokens(sentence) if t[-1].isalpha()]
         return sum(token in codec.vocabulary for token in tokens) / max(len(tokens), 1)
 
-    sample = corpus.pairs[:: len(corpus.pairs) // 200 + 1]
+    sample = spread(corpus.pairs, 200)
     sources, targets = [pair.source for pair in sample], [pair.target for pair in sample]
     return min(known(sources, translator.source), known(targets, translator.target))
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, overload
@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from wordbyword.corpora.corpus import Pair
-from wordbyword.corpora.languages import language_by_script, script_name
-from wordbyword.corpora.limits import MAX_CHARACTERS
+from wordbyword.corpora.scripts import language_by_script, script_name
 from wordbyword.errors import WordByWordError, log
 from wordbyword.fast import accelerate
 from wordbyword.fast.threads import map_batches
@@ -25,17 +24,8 @@ from wordbyword.runs.origin import describe_origin
 from wordbyword.runs.run import Run
 from wordbyword.special_tokens import EOS, SPECIALS
 from wordbyword.text.batches import group, pad, shift
-from wordbyword.text.dataset import MAX_TOKENS, Dataset
-from wordbyword.text.numbers import (
-    NUMBER,
-    NUMERAL,
-    STAND_IN,
-    STAND_INS,
-    hide_in_both,
-    hide_numbers,
-    restore_numbers,
-)
-from wordbyword.text.sentences import split_sentences
+from wordbyword.text.dataset import Dataset
+from wordbyword.text.numbers import STAND_INS, hide_in_both
 from wordbyword.text.split import short_hash
 from wordbyword.training.build import Model
 from wordbyword.training.config import Config
@@ -43,41 +33,23 @@ from wordbyword.training.devices import computing_on
 from wordbyword.training.dry_run import check_translation_model
 from wordbyword.training.loop import History
 from wordbyword.translation.insisting import search_keeping
+from wordbyword.translation.lines import (
+    Alternative,
+    Found,
+    Sentence,
+    Translation,
+    doubts,
+    joined,
+    read_line,
+    read_sentence,
+    unknown_tokens,
+)
 from wordbyword.translation.reranking import reranked
 from wordbyword.translation.scoring import Evaluation
 from wordbyword.translation.search import Hypothesis, beam_search, greedy_search, length_limits
 
 MAX_BEAM, MAX_PENALTY = 100, 10
 BATCH_TOKENS = 10_000  # of source, shared between a sentence and its beams
-MAX_LINE = 10_000  # characters
-CUT_SHORT = "the translation was ended by the length limit, not by the model"
-TOO_MANY_NUMBERS = f"only the first {len(STAND_INS)} numbers of a sentence are sure to be kept"
-
-
-class Alternative(NamedTuple):
-    text: str
-    log_probability: float
-    score: float
-
-
-class Translation(NamedTuple):
-    """All that came of one line."""
-
-    alternatives: list[Alternative]  # best first; none for a blank line
-    unknown: list[str]  # the tokens that the model saw only as UNK
-    warnings: list[str]  # reasons not to trust it
-
-    @property
-    def text(self) -> str:
-        return self.alternatives[0].text if self.alternatives else ""
-
-
-class Sentence(NamedTuple):
-    """As the model will read it."""
-
-    tokens: list[str]
-    numbers: list[str]  # what its stand-ins stand for
-    more_numbers: bool = False  # than there are stand-ins
 
 
 class AttentionMap(NamedTuple):
@@ -145,15 +117,7 @@ class Translator(Run):
 
     def read(self, line: str) -> list[Sentence]:
         """The sentences of a line, or an error if it is too long."""
-        sentences = split_sentences(self.source.clean(line[:MAX_LINE]), self.source.language)
-        read = list(map(self._cut, sentences))
-        longest = max(map(len, sentences)), max(len(sentence.tokens) for sentence in read)
-        if len(line) > MAX_LINE or longest[0] > MAX_CHARACTERS or longest[1] > MAX_TOKENS:
-            raise WordByWordError(
-                f"too long: the limit is {MAX_TOKENS} tokens and {MAX_CHARACTERS} characters "
-                f"for a sentence, and {MAX_LINE} characters for a line"
-            )
-        return [sentence for sentence in read if sentence.tokens]
+        return read_line(line, self.source, self.config.keep_numbers)
 
     def search(
         self,
@@ -171,12 +135,19 @@ class Translator(Run):
                 f"not {length_penalty}"
             )
         sentences = [sentence for line in lines for sentence in line]
-        found = iter(self._search_all(sentences, beam, length_penalty, scores))
-        return [self._joined(line, list(islice(found, len(line))), beam) for line in lines]
+        stream = iter(self._search_all(sentences, beam, length_penalty, scores))
+        return [
+            Translation(
+                joined(line, found := list(islice(stream, len(line))), self.target, beam),
+                unknown_tokens(line, self.source),
+                doubts(line, found, self._script),
+            )
+            for line in lines
+        ]
 
     def unknown_words(self, sentence: str) -> list[str]:
         """The tokens of a line that the model sees only as UNK."""
-        return self._unknown(self.read(sentence))
+        return unknown_tokens(self.read(sentence), self.source)
 
     def attention(self, sentence: str, translation: str | None = None) -> AttentionMap:
         """Where the model looks as it writes each token of a translation, by default its own."""
@@ -185,8 +156,9 @@ class Translator(Run):
             found = self._search_all(sources, 1, 1, False)
             targets = [self.target.vocabulary.decode(best.ids) for (best,), _ in found]
         else:
-            both = self.config.keep_numbers and hide_in_both(sentence, translation)
-            sources = [self._cut(self.source.clean(sentence))]
+            hiding = self.config.keep_numbers
+            both = hiding and hide_in_both(sentence, translation)
+            sources = [read_sentence(self.source.clean(sentence), self.source, hiding)]
             targets = [self.target.tokens(both[1].text if both else translation)]
         blocks, columns, rows = [], [], []
         for source, target in zip(sources, targets):
@@ -228,20 +200,9 @@ class Translator(Run):
         finally:
             self.model.train(was_training)
 
-    def _cut(self, cleaned: str) -> Sentence:
-        hiding = self.config.keep_numbers and NUMERAL.search(cleaned)
-        text, numbers = hide_numbers(cleaned) if hiding else (cleaned, [])
-        if not numbers:
-            return Sentence(self.source.cut(cleaned), [])
-        # SentencePiece would join a stand-in to any unknown character beside it.
-        tokens = [part for token in self.source.cut(text) for part in STAND_IN.split(token) if part]
-        return Sentence(tokens, numbers, len(NUMBER.findall(text)) > len(numbers))
-
     def _search_all(
         self, sentences: list[Sentence], beam: int, length_penalty: float, scores: bool
-    ) -> list[tuple[list[Hypothesis], bool]]:
-        """For each sentence: its hypotheses, and whether the best ran into the length limit."""
-
+    ) -> list[Found]:
         def search(model: Seq2Seq, source: Tensor) -> list[list[Hypothesis]]:
             if beam == 1 and not scores:
                 return [[Hypothesis(best, 0, 0)] for best in greedy_search(model, source)]
@@ -252,7 +213,7 @@ class Translator(Run):
         # Those with numbers go together, since they may have to be searched again.
         order = sorted(range(len(ids)), key=lambda i: (not sentences[i].numbers, -len(ids[i])))
 
-        def translate(rows: slice) -> list[tuple[list[Hypothesis], bool]]:
+        def translate(rows: slice) -> list[Found]:
             source = pad(sources := [ids[i] for i in order[rows]], self.device)
             if self.config.keep_numbers:
                 found = search_keeping(search, self.model, source, *stand_ins)
@@ -261,7 +222,7 @@ class Translator(Run):
             if self.judges and beam > 1:
                 found = reranked(self.judges, sources, found, length_penalty)
             return [
-                (best_first[: None if scores else 1], len(best_first[0].ids) >= limit)
+                Found(best_first[: None if scores else 1], len(best_first[0].ids) >= limit)
                 for best_first, limit in zip(found, length_limits(source).tolist())
             ]
 
@@ -269,50 +230,6 @@ class Translator(Run):
         with self._decoding():
             done = map_batches(self.model, translate, batches)
         return [found for _, found in sorted(zip(order, chain.from_iterable(done)))]
-
-    def _joined(
-        self, line: list[Sentence], found: list[tuple[list[Hypothesis], bool]], beam: int
-    ) -> Translation:
-        """The best ways to pick one translation for each sentence, scored by their mean."""
-        gap = "" if self.target.language in ("zh", "ja") else " "
-
-        def best_together(first: list[Alternative], then: list[Alternative]) -> list[Alternative]:
-            both = [
-                Alternative(f"{a.text}{gap}{b.text}".strip(), a[1] + b[1], a.score + b.score)
-                for a in first
-                for b in then
-            ]
-            return sorted(both, key=lambda alternative: -alternative.score)[:beam]
-
-        def written(hypothesis: Hypothesis, numbers: list[str]) -> Alternative:
-            text = restore_numbers(
-                self.target.decode(hypothesis.ids), numbers, self.target.separators
-            )
-            return Alternative(text, hypothesis.log_probability, hypothesis.score / len(line))
-
-        each = [
-            [written(hypothesis, sentence.numbers) for hypothesis in hypotheses]
-            for sentence, (hypotheses, _) in zip(line, found)
-        ]
-        warnings = self._wrong_script(line) + [CUT_SHORT] * any(cut for _, cut in found)
-        warnings += [TOO_MANY_NUMBERS] * any(sentence.more_numbers for sentence in line)
-        return Translation(
-            reduce(best_together, each) if each else [], self._unknown(line), warnings
-        )
-
-    def _unknown(self, line: list[Sentence]) -> list[str]:
-        known = self.source.vocabulary.ids
-        return list(
-            dict.fromkeys(t for sentence in line for t in sentence.tokens if t not in known)
-        )
-
-    def _wrong_script(self, line: list[Sentence]) -> list[str]:
-        text = "".join(t for sentence in line for t in sentence.tokens).replace("▁", "")
-        if text.isascii() and self._script == "Latin" or not any(map(str.isalpha, text)):
-            return []
-        if (script := script_name(language_by_script([text]))) == self._script:
-            return []
-        return [f"the input is in the wrong script: {script}, where this run reads {self._script}"]
 
     @cached_property
     def _script(self) -> str:

@@ -3,17 +3,19 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import regex
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 
-from wordbyword.teaching.edition import say
+from wordbyword.teaching.edition import glossed_in, say
 from wordbyword.teaching.plots import new_axes
 from wordbyword.teaching.reading import HAN
 from wordbyword.teaching.style import CHINESE, PALETTE
 
 SOURCE, TARGET, LOOK, PLAIN = "#cfe5f3", "#f9dcc4", "#c9ecdf", "#eeeeee"
 BLUE, RED, GREEN = PALETTE[:3]
+_PINYIN = regex.compile(r"(?<=^\p{Han}) \w+$")  # of a token such as "茶 chá"
 
 
 class Canvas:
@@ -31,6 +33,7 @@ class Canvas:
             "ec": "#555" if colour else "none",
         }
         text = text.replace(text.strip(), say(text.strip()))  # spaces round it widen its box
+        text = text if glossed_in() else _PINYIN.sub("", text)
         # A line with mathematics in it is drawn in one font, with no fallback.
         font: dict[str, Any] = {"family": CHINESE} if "$" in text and HAN.search(text) else {}
         return self.axes.text(x, y, text, ha="center", va="center", size=size, bbox=frame, **font)
