@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from wordbyword.authoring.pairs import lessons_in
+
 pytestmark = pytest.mark.slow
-NAMES = sorted(path.name for path in Path(__file__).parents[2].glob("notebooks/[0-9]*.ipynb"))
+NAMES = [f"{name}.ipynb" for name in lessons_in(Path(__file__).parents[2])]
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -1,20 +1,22 @@
-"""Installing, and swapping the corpus, with the real tools."""
+"""As an instructor would: install, swap the corpus, answer every exercise."""
 
 import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import nbformat
 import numpy as np
 import pytest
 from nbclient import NotebookClient
 
-from wordbyword.authoring.pairs import read
+from wordbyword.authoring.pairs import lessons_in, read
 from wordbyword.corpora.download import cache_folder
 from wordbyword.training.vectors import minilm_vectors
 
 pytestmark = pytest.mark.slow
+NUMBERS = [name.split("_")[0] for name in lessons_in(Path(__file__).parents[2])]
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -32,6 +34,8 @@ def test_an_install_works_outside_the_checkout(root, tmp_path, source):
         target = next(tmp_path.glob("*.whl"))
     run(pip, "install", "-q", "--no-compile", "-c", root / "constraints.txt", target)
     run(command, "init", "course")
+    run(command, "init", "chinese", "--language", "zh")
+    assert "注意力" in (tmp_path / "chinese/lessons/06_attention.py").read_text(encoding="utf-8")
     assert "01_counting_words" in run(command, "rebuild", "01", cwd=tmp_path / "course")
     run(pip, "install", "-q", "--no-deps", "-c", root / "constraints.txt", "sphinx-mathjax-offline")
     run(command, "export", "slides", "course/notebooks/01_counting_words.ipynb", "--out", "01.html")
@@ -39,9 +43,7 @@ def test_an_install_works_outside_the_checkout(root, tmp_path, source):
     assert "茶" in run(command, "translate", "run", "Tom likes tea.")
 
 
-@pytest.mark.parametrize(
-    "number", ["04", "05", "06", "06b", "07", "08", "08b", "09", "10", "11", "12"]
-)
+@pytest.mark.parametrize("number", NUMBERS[NUMBERS.index("04") :])
 def test_a_lesson_runs_on_swedish_by_its_settings_cell(root, tmp_path, number):
     swedish = cache_folder() / "swe.txt"
     if not swedish.exists():
@@ -54,27 +56,7 @@ def test_a_lesson_runs_on_swedish_by_its_settings_cell(root, tmp_path, number):
     assert "swe.txt: " in nbformat.writes(lesson)
 
 
-@pytest.mark.parametrize(
-    "number",
-    [
-        "00",
-        "01",
-        "02",
-        "02b",
-        "03",
-        "04",
-        "05",
-        "06",
-        "06b",
-        "07",
-        "08",
-        "08b",
-        "09",
-        "10",
-        "11",
-        "12",
-    ],
-)
+@pytest.mark.parametrize("number", NUMBERS)
 def test_a_lesson_runs_on_a_learners_own_answers(root, tmp_path, number):
     text = (root / "tests/inputs/answers.py").read_text(encoding="utf-8")
     lesson = read(next(root.glob(f"lessons/{number}_*.py")))

@@ -45,6 +45,11 @@ def test_a_message_that_is_made_of_parts():
     assert "（位于 `" in said(lambda q, k: 1 / 0) and "division by zero" in said(lambda q, k: 1 / 0)
 
 
+def test_a_matrix_lines_up_under_a_chinese_label():
+    example = check(lambda q, k: q @ k.mT, "score").example
+    assert re.search(r"\n预期结果 =\n  \[\[\[.*\n    \[", example) and "queries = [[[" in example
+
+
 def test_other_peoples_words_are_left_alone():
     for text in ("Loss at step 3", "your loop is in the wrong place", "my training", "{x}"):
         assert say(text) == text

@@ -83,13 +83,21 @@ def unfit(got: Any, expected: Any, parts: Sequence[str] = (), what: str = "the r
     return ""
 
 
-def shown(value: Any, indent: int) -> str:
+def labelled(label: str, value: Any) -> str:
+    """A matrix's rows line up. Spaces cannot match the width of Chinese, so it goes under that."""
+    text = _shown(value, len(label) + 3)
+    if label.isascii() or "\n" not in text:
+        return f"{label} = {text}"
+    return f"{label} =\n  {_shown(value, 2)}"
+
+
+def _shown(value: Any, indent: int) -> str:
     if isinstance(value, BaseException):
         return f"{type(value).__name__}: {value}"
     if isinstance(value, tuple) and all(isinstance(item, str) for item in value):
         return repr(value)
     if isinstance(value, tuple):
-        return f",\n{' ' * indent}".join(shown(item, indent) for item in value)
+        return f",\n{' ' * indent}".join(_shown(item, indent) for item in value)
     if isinstance(value, torch.Tensor):
         value = np.array(value.tolist())
     if isinstance(value, np.ndarray):

@@ -5,12 +5,13 @@ import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import starmap
 from typing import Any, Literal, NamedTuple
 
 import torch
 
 from wordbyword.teaching.attempt import TooSlow, attempt, explained, misplaced, unwritten
-from wordbyword.teaching.comparing import difference, same, shown, unfit
+from wordbyword.teaching.comparing import difference, labelled, same, unfit
 from wordbyword.teaching.display import box, escape
 from wordbyword.teaching.edition import say
 from wordbyword.teaching.exercise import Behaviour, Exercise, Function
@@ -110,8 +111,7 @@ def _by_results(answer: Function, key: Key, help_: str) -> Verdict | None:
             (say("expected"), key.expected[i]),
             (say("got"), got[i]),
         ]
-        example = "\n".join(f"{label} = {shown(value, len(label) + 3)}" for label, value in values)
-        return Verdict(key.name, status, message, example)
+        return Verdict(key.name, status, message, "\n".join(starmap(labelled, values)))
 
     wrong = next((i for i in range(len(got)) if not same(got[i], key.expected[i])), None)
     if wrong is not None:
