@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import torch
 import transformers
@@ -20,6 +21,7 @@ from wordbyword.teaching import Lesson
 from wordbyword.teaching.exercises.pretrained import word_pieces
 from wordbyword.text.batches import pad
 from wordbyword.training.encoder import in_word_pieces
+from wordbyword.training.vectors import minilm_vectors
 from wordbyword.translation.meaning import sentence_vectors
 from wordbyword.translation.scoring import Evaluation
 
@@ -66,6 +68,12 @@ def test_sentence_vectors_are_the_means_of_transformers_states(models):
     )
     assert (same, empty) == pytest.approx((100, 0), abs=1e-3)
     assert models == "tiny" or alike > unlike + 50
+
+
+def test_minilm_vectors_know_likeness(models, data):
+    vectors = minilm_vectors(data.source.vocabulary)
+    likeness = np.corrcoef([vectors[word] for word in ("father", "mother", "umbrella")])
+    assert len(vectors) > 400 and (models == "tiny" or likeness[0, 1] > likeness[0, 2] + 0.2)
 
 
 def test_the_lessons_word_pieces_are_the_librarys(models, data):

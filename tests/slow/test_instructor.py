@@ -7,13 +7,11 @@ import sys
 from pathlib import Path
 
 import nbformat
-import numpy as np
 import pytest
 from nbclient import NotebookClient
 
 from wordbyword.authoring.pairs import lessons_in, read
 from wordbyword.corpora.download import cache_folder
-from wordbyword.training.vectors import minilm_vectors
 
 pytestmark = pytest.mark.slow
 NUMBERS = [name.split("_")[0] for name in lessons_in(Path(__file__).parents[2])]
@@ -71,10 +69,3 @@ def test_a_lesson_runs_on_a_learners_own_answers(root, tmp_path, number):
     NotebookClient(lesson, timeout=900).execute(cwd=str(tmp_path))
     shown = nbformat.writes(lesson)
     assert "Running with your" in shown and "Once yours passes" not in shown
-
-
-def test_minilm_vectors_know_likeness(data, monkeypatch):
-    monkeypatch.delenv("WORDBYWORD_MODELS")
-    vectors = minilm_vectors(data.source.vocabulary)
-    likeness = np.corrcoef([vectors[word] for word in ("father", "mother", "umbrella")])
-    assert len(vectors) > 400 and likeness[0, 1] > likeness[0, 2] + 0.2
