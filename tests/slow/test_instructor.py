@@ -35,7 +35,7 @@ def test_an_install_works_outside_the_checkout(root, tmp_path, source):
     run(command, "init", "chinese", "--language", "zh")
     assert "注意力" in (tmp_path / "chinese/lessons/06_attention.py").read_text(encoding="utf-8")
     assert "01_counting_words" in run(command, "rebuild", "01", cwd=tmp_path / "course")
-    run(pip, "install", "-q", "--no-deps", "-c", root / "constraints.txt", "sphinx-mathjax-offline")
+    run(pip, "install", "-q", "-c", root / "constraints.txt", "sphinx-mathjax-offline")
     run(command, "export", "slides", "course/notebooks/01_counting_words.ipynb", "--out", "01.html")
     run(command, "train", "--corpus", "phrasebook", "--preset", "quick", "--out", "run")
     assert "茶" in run(command, "translate", "run", "Tom likes tea.")
