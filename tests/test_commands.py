@@ -41,6 +41,12 @@ def test_a_closed_pipe_is_quiet(pair_file):
         assert process.stderr.read() == b""
 
 
+def test_a_stock_optimizer_leaves_nothing_to_print_at_the_exit(pair_file, tmp_path):
+    options = ["--model", "classic", "--set", "steps=2", "--data", pair_file, "--out", tmp_path]
+    done = subprocess.run([*COMMAND, "train", *options], capture_output=True, check=True)
+    assert b"saved in" in done.stdout + done.stderr and b"leaked" not in done.stderr
+
+
 def test_arguments_beam_and_n_best(run, translator, capsys):
     assert main(["translate", str(run), "--beam", "3", "Tom is busy.", ""]) == 0
     assert capsys.readouterr().out == translator.translate("Tom is busy.", beam=3) + "\n\n"

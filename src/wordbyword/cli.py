@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from wordbyword import commands
+from wordbyword.collector import skip_the_last_search
 from wordbyword.errors import WordByWordError
 from wordbyword.terminal import printable
 
@@ -160,7 +161,7 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:  # the process is ours: spare it many searches through PyTorch for garbage
         gc.set_threshold(200_000)
-        atexit.register(gc.freeze)
+        atexit.register(skip_the_last_search)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

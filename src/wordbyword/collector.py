@@ -1,6 +1,7 @@
 """Python's garbage collector looks through every list that exists, again and again."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,3 +16,11 @@ def uncollected() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def skip_the_last_search() -> None:
+    """For `atexit`. But Triton, which PyTorch may load, would then print a long list of leaks."""
+    if "triton" in sys.modules:
+        gc.unfreeze()
+    else:
+        gc.freeze()

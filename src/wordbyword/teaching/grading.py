@@ -1,5 +1,6 @@
 """Mark an assignment's answers, from keys that hold results and none of the solutions' code."""
 
+import atexit
 import base64
 import gc
 import io
@@ -13,7 +14,7 @@ from typing import Any
 
 from IPython.display import display
 
-from wordbyword.collector import uncollected
+from wordbyword.collector import skip_the_last_search, uncollected
 from wordbyword.errors import WordByWordError
 from wordbyword.teaching.borrowing import borrowed, calls_to
 from wordbyword.teaching.checking import find
@@ -55,6 +56,7 @@ def grade(
     with redirect_stderr(io.StringIO()), uncollected():
         verdict = _verdict(unpacked, sys._getframe(1).f_globals, allowed)
         gc.freeze()  # or a third of the time goes on searching PyTorch's modules for garbage
+        atexit.register(skip_the_last_search)
     if not verdict:
         raise NoMarks(repr(verdict))
     display(verdict)
