@@ -2,7 +2,9 @@
 
 import platform
 import sys
+from pathlib import Path
 
+WANTED = Path(__file__).with_name(".python-version").read_text().strip()
 CONDA = "conda env create -f environment.yml && conda activate wordbyword && jupyter lab"
 
 
@@ -12,13 +14,13 @@ def advice(version, system, machine, in_venv):
             "This Python is for Intel Macs, for which pip has no recent PyTorch. Install Miniforge "
             f"from https://conda-forge.org/download/, and then run:\n    {CONDA}"
         )
-    if (3, 11) <= version < (3, 15):  # OpenCC has no wheel for 3.15
+    if (found := f"{version[0]}.{version[1]}") == WANTED:
         return ""
     whose, first = (".venv was made with", "rm -rf .venv && ") if in_venv else ("This is", "")
     return (
-        f"{whose} Python {version[0]}.{version[1]}, and the course needs 3.11 to 3.14. Install "
-        "one from https://www.python.org/downloads/, and name it, as in:\n"
-        f"    {first}make lab PYTHON=python3.13"
+        f"{whose} Python {found}, and the course needs {WANTED}. Install that "
+        "from https://www.python.org/downloads/, and then run:\n"
+        f"    {first}make lab PYTHON=python{WANTED}"
     )
 
 

@@ -3,7 +3,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.12
+  - python=3.13 # the newest with which this is known to resolve
   - pytorch-cpu>=2.11 # for an NVIDIA GPU, write pytorch-gpu
   - babel
   - cloudpickle
@@ -25,7 +25,7 @@ dependencies:
   - regex
   - safetensors
   - threadpoolctl
-  - tokenizers
+  - tokenizers<1
   - tqdm
   - pip
   - pip:

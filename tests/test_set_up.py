@@ -14,13 +14,18 @@ def advice(root):
 
 
 def test_a_python_that_cannot_serve_is_told_what_to_do(advice):
-    assert (
-        advice((3, 11), "Linux", "x86_64", False) == advice((3, 14), "Darwin", "arm64", True) == ""
-    )
-    assert "PYTHON=" in advice((3, 9), "Darwin", "arm64", False)
-    assert "3.11 to 3.14" in advice((3, 15), "Linux", "x86_64", False)
+    assert advice((3, 14), "Linux", "x86_64", False) == ""
+    assert advice((3, 14), "Darwin", "arm64", True) == ""
+    for other in (9, 13, 15):
+        assert "PYTHON=python3.14" in advice((3, other), "Darwin", "arm64", False)
     assert "rm -rf .venv" in advice((3, 9), "Darwin", "arm64", True)
     assert "conda env create" in advice((3, 12), "Darwin", "x86_64", False)
+
+
+@pytest.mark.parametrize("page", ["README.md", "README.zh.md", "docs/install.md"])
+def test_the_manual_names_the_python_that_set_up_wants(root, page):
+    wanted = (root / ".python-version").read_text().strip()
+    assert f"Python {wanted}" in (root / page).read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("platform", ["linux", "darwin", "win32"])

@@ -10,7 +10,7 @@ jobs:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - name: Install the CPU build of PyTorch
         run: |
           python -m venv .venv
@@ -27,7 +27,7 @@ jobs:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.13"
+          python-version-file: .python-version
       - run: python -m pip install -c constraints.txt -e ".[test]"
       - run: python -m pytest -q
       - run: python -m pytest -q --nbval-lax notebooks

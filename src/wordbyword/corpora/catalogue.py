@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from wordbyword.collector import uncollected
 from wordbyword.corpora.brown import brown
@@ -16,7 +15,6 @@ from wordbyword.corpora.tatoeba import tatoeba
 from wordbyword.errors import WordByWordError
 from wordbyword.settings import unknown
 
-Loaded = TypeVar("Loaded")
 Fallback = Callable[[str], None] | None
 PAIRS: dict[str, Callable[[], Corpus]] = {"tatoeba": tatoeba, "phrasebook": phrasebook}
 SENTENCES = {"brown": brown, "phrasebook": phrasebook_english}
@@ -56,7 +54,9 @@ def load_sentences(corpus: str = "brown", *, on_fallback: Fallback = None) -> Se
     return _by_name(corpus, SENTENCES, on_fallback)
 
 
-def _by_name(name: str, loaders: dict[str, Callable[[], Loaded]], on_fallback: Fallback) -> Loaded:
+def _by_name[Loaded](
+    name: str, loaders: dict[str, Callable[[], Loaded]], on_fallback: Fallback
+) -> Loaded:
     mode = os.environ.get("WORDBYWORD_CORPUS", "")
     if mode not in ("", "phrasebook", "real"):
         raise unknown("WORDBYWORD_CORPUS", mode, ["phrasebook", "real"])

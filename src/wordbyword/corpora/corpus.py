@@ -4,16 +4,16 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from itertools import batched
+from typing import NamedTuple
 
 from wordbyword.terminal import printable
 
 # (source word, target character): positions in a pair that translate each other.
 Alignment = frozenset[tuple[int, int]]
-Item = TypeVar("Item")
 
 
-def spread(items: Sequence[Item], most: int) -> Sequence[Item]:
+def spread[Item](items: Sequence[Item], most: int) -> Sequence[Item]:
     """A sample from all through a corpus, which may be sorted by length or by topic."""
     return items[:: len(items) // most + 1]
 
@@ -79,9 +79,9 @@ class Corpus:
     def fingerprint(self) -> str:
         """A hash of the sentences alone: the same pairs in another file format give the same."""
         digest = hashlib.sha256(b"[")
-        for start in range(0, len(self.pairs), 10_000):  # as one JSON list, a part at a time
-            part = json.dumps([pair[:2] for pair in self.pairs[start : start + 10_000]])[1:-1]
-            digest.update(f"{', ' if start else ''}{part}".encode())
+        for n, pairs in enumerate(batched(self.pairs, 10_000)):  # one JSON list, a part at a time
+            part = json.dumps([pair[:2] for pair in pairs])[1:-1]
+            digest.update(f"{', ' if n else ''}{part}".encode())
         digest.update(b"]")
         return digest.hexdigest()
 

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from contextlib import redirect_stderr, redirect_stdout
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import cloudpickle
 import loky
@@ -20,16 +20,17 @@ import torch
 from wordbyword.errors import WordByWordError
 from wordbyword.terminal import progress_bar
 
-Result = TypeVar("Result")
 MOST_WORKERS = 8  # each holds its own PyTorch, and its own copy of the data
 
 
-def side_by_side(jobs: Iterable[Callable[[], Result]], progress: bool = True) -> list[Result]:
+def side_by_side[Result](
+    jobs: Iterable[Callable[[], Result]], progress: bool = True
+) -> list[Result]:
     """Call each function in another process, and give their results in order."""
     return Background(jobs).results(progress)
 
 
-class Background(Generic[Result]):
+class Background[Result]:
     """Jobs that start now, and run while you do something else. They work on copies."""
 
     def __init__(self, jobs: Iterable[Callable[[], Result]]) -> None:

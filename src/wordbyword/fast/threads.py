@@ -2,19 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import torch
 from torch import nn
 
 from wordbyword.fast import is_accelerated
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 MOST_WORKERS = 4  # more would wait for each other, since Python runs one thread at a time
 
 
-def map_batches(
+def map_batches[Item, Result](
     model: nn.Module, work: Callable[[Item], Result], batches: Sequence[Item]
 ) -> list[Result]:
     cores = torch.get_num_threads()

@@ -53,7 +53,7 @@ def against(x: ArrayLike, y: ArrayLike, **labels: Any) -> None:
     """A scatter plot with the line on which the two would agree."""
     axes = new_axes((4.8, 4.2), **labels)
     axes.scatter(x, y, s=6, alpha=0.3, linewidths=0)
-    low, high = np.min(x), np.max(x)
+    low, high = np.asarray(x).min(), np.asarray(x).max()
     axes.plot([low, high], [low, high], color=PALETTE[1], label=say("equal"))
     axes.legend()
     likeness = f"r = {np.corrcoef(np.array([x, y]))[0, 1]:.2f}"

@@ -3,16 +3,15 @@
 import hashlib
 import unicodedata
 from collections.abc import Iterable
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import regex
 
-Item = TypeVar("Item")
 BUCKETS = 20
 _NOT_IN_KEY = regex.compile(r"[^\p{L}\p{N}\p{M}]+")
 
 
-class Splits(NamedTuple, Generic[Item]):
+class Splits[Item](NamedTuple):
     train: list[Item]
     validation: list[Item]
     test: list[Item]
@@ -28,7 +27,7 @@ def sentence_hash(sentence: str) -> int:
     return int.from_bytes(hashlib.sha256(sentence_key(sentence).encode()).digest())
 
 
-def split(items: Iterable[Item], numbers: Iterable[int]) -> Splits[Item]:
+def split[Item](items: Iterable[Item], numbers: Iterable[int]) -> Splits[Item]:
     """Deal items into 20 buckets by their numbers: 0 is test, 1 validation, the rest training."""
     splits: Splits[Item] = Splits([], [], [])
     held_out = {0: splits.test, 1: splits.validation}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,7 @@ def similarities(evaluation: Evaluation, device: str = "auto") -> NDArray[np.flo
 
 def sentence_vectors(sentences: Sequence[str], device: str = "auto") -> Tensor:
     distinct = sorted(dict.fromkeys(sentences), key=len)
-    batches = (distinct[start : start + 64] for start in range(0, len(distinct), 64))
+    batches = batched(distinct, 64)
     with computing_on(choose_device(device)):
         means = torch.cat([mean_vectors(*token_states(batch, device)) for batch in batches])
     rows = {sentence: row for row, sentence in enumerate(distinct)}
