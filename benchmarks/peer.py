@@ -12,7 +12,7 @@ from measure import run
 
 from wordbyword.translation.scoring import Evaluation
 
-PACKAGES = ["torch==2.13.0", "eole==0.6.4", "ctranslate2==4.9.5", "aiohttp"]
+PACKAGES = ["eole==0.6.4", "ctranslate2==4.9.6", "aiohttp", "torch==2.14.1"]  # eole allows no newer
 # Its fastest arrangement on a few cores is a worker on each. We try three batch sizes.
 _DECODING = """
 import ctranslate2, json, sys, timeit
