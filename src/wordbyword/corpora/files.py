@@ -118,8 +118,9 @@ def damage_named(name: str, kind: str) -> Iterator[None]:
     except WordByWordError:
         raise
     except Exception as error:
+        cause = str(error) or "it ends too soon"
         raise WordByWordError(
-            f"{name} is damaged, or is not a readable {kind} ({error}). If it was downloaded, "
+            f"{name} is damaged, or is not a readable {kind} ({cause}). If it was downloaded, "
             "it may be cut short or be a web page with an error: fetch it again in a browser"
         ) from error
 
