@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wordbyword import WordByWordError, load_pairs
+from wordbyword.corpora.files import damage_named
 from wordbyword.corpora.languages import parse_languages
 from wordbyword.corpora.limits import LIMITS
 from wordbyword.corpora.scripts import language_by_script
@@ -52,7 +53,7 @@ def test_every_form_gives_the_same_pairs(path):
         ("empty.tsv", "is empty"),
         ("error-page.zip", "not a readable zip"),
         ("one-column.txt", "only one column"),
-        ("damaged-1.zip", r"is damaged.*\(\w+"),
+        ("damaged-1.zip", r"is damaged.*\((Overlapped entries|it ends too soon\))"),  # by Python
         ("damaged-2.zip", "is damaged"),
         ("damaged-3.zip", "is damaged"),
         ("../shapes/seg.en.xml", "is XML"),
@@ -157,6 +158,12 @@ def test_other_formats_are_refused_by_name(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(WordByWordError, match=cause):
         load_pairs(tmp_path / name)
+
+
+def test_damage_that_comes_without_a_message_is_still_named():
+    cause = r"is damaged.*\(it ends too soon\)"
+    with pytest.raises(WordByWordError, match=cause), damage_named("a.zip", "zip"):
+        raise EOFError
 
 
 def test_sentences_may_begin_with_brackets_and_tags(read):
